@@ -1,0 +1,1 @@
+"""ACE-Step 1.5: loading, prompts, the language model, hooks and generation."""

@@ -1,0 +1,1 @@
+"""Reading and writing audio, and the models that listen to it."""

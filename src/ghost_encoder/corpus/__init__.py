@@ -1,0 +1,1 @@
+"""Songs from their sources, cleaned and with the artist's name replaced."""

@@ -1,0 +1,1 @@
+"""Invented artists and miniature models, for a run that needs no key and no download."""

@@ -1,0 +1,56 @@
+"""A hash of the code behind a result, blind to comments, docstrings and formatting."""
+
+import ast
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+# These decide when and where work runs, never what it gives.
+_PLUMBING = frozenset(
+    ["errors", "execution", "fingerprint", "layout", "params", "refill", "settings", "stage", "store"]
+)
+
+
+@cache
+def code_fingerprint(source: str | Path, package: Path = PACKAGE) -> str:
+    """Hash a source file and every module of the package that it imports, directly or not."""
+    trees: dict[Path, ast.Module] = {}
+    pending = [Path(source).resolve()]
+    while pending:
+        path = pending.pop()
+        if path not in trees:
+            trees[path] = ast.parse(path.read_text(encoding="utf-8"))
+            pending.extend(_imported_files(trees[path], package.resolve()))
+    described = sorted(_describe(tree) for tree in trees.values())
+    return hashlib.sha256("\n".join(described).encode()).hexdigest()[:16]
+
+
+def _imported_files(tree: ast.Module, package: Path) -> Iterator[Path]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            modules = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            modules = [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
+        else:
+            continue
+        for top, *parts in (module.split(".") for module in modules):
+            if top == package.name and parts and parts[0] not in _PLUMBING:
+                stem = package.joinpath(*parts)
+                yield from filter(Path.is_file, (stem.with_suffix(".py"), stem / "__init__.py"))
+
+
+def _describe(node: object) -> str:
+    """Like `ast.dump`, but the same in every Python version, and without docstrings."""
+    if isinstance(node, list):
+        return ",".join(_describe(item) for item in node if not _is_filler(item))
+    if not isinstance(node, ast.AST):
+        return ascii(node)
+    fields = ((name, _describe(value)) for name, value in ast.iter_fields(node))
+    shown = ",".join(f"{name}=[{text}]" for name, text in fields if text not in ("", "None"))
+    return f"{type(node).__name__}({shown})"
+
+
+def _is_filler(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

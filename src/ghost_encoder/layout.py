@@ -1,0 +1,19 @@
+"""Where the stages' outputs lie, relative to the project. `dvc.yaml` names the same paths."""
+
+from pathlib import Path
+
+CORPUS = Path("data/corpus")
+PROMPTS = Path("data/prompts")
+GENERATED = Path("data/generated")
+PER_SONG = Path("data/per_song")
+FEATURES = Path("data/features")
+EMBEDDINGS = Path("data/embeddings")
+RETRIEVAL = Path("data/retrieval")
+PROBES = Path("data/probes")
+MINIATURES = Path("data/miniatures")
+METRICS = Path("metrics")
+PLOTS = Path("plots")
+
+SONGS_TABLE = CORPUS / "songs.parquet"
+PROMPTS_TABLE = PROMPTS / "prompts.parquet"
+LABELS_TABLE = FEATURES / "labels.parquet"

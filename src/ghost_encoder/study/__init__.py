@@ -1,0 +1,1 @@
+"""The research questions and their controls, in terms of sites."""
