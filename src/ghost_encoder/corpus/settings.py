@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt, StringConstraints
+from pydantic import Field, PositiveInt, StringConstraints, field_validator
 
 from ghost_encoder.settings import Settings
 
@@ -36,6 +36,7 @@ class FetchSettings(Settings):
         exclude: With `top`, the kinds of variation to drop.
         drop_near_duplicates: With `top`, keep one of an artist's near-identical songs.
         columns: Our name of a column to the file's, where the file's is not a common one.
+        encoding: Of the user's text files. The default is UTF-8, with or without a BOM.
     """
 
     source: Text = "demo"
@@ -50,6 +51,16 @@ class FetchSettings(Settings):
     exclude: tuple[Variation, ...] = ("remix", "cover", "edit", "live", "translation")
     drop_near_duplicates: bool = True
     columns: dict[Column, Text] = Field(default_factory=dict)
+    encoding: str = "utf-8-sig"
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "".encode(encoding)
+        except LookupError:
+            raise ValueError("must be a text encoding, such as utf-8-sig or cp1252") from None
+        return encoding
 
 
 class AnonymizeSettings(Settings):

@@ -1,0 +1,292 @@
+"""Users' tables, in any common format, as a stream of rows under our own column names."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ghost_encoder.corpus.characters import tidy
+from ghost_encoder.errors import GhostError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Each column's usual names, best first, in lower case and without punctuation.
+COLUMN_NAMES = {
+    "artist": "artist artistname primaryartist primaryartistname trackartist artists performer "
+    "singer band author",
+    "title": "title songtitle tracktitle songname trackname song track name",
+    "lyrics": "lyrics lyric songlyrics lyricstext text songtext words content",
+    "genre": "genre tag genres genrename primarygenre playlistgenre albumgenre style",
+    "aliases": "aliases alias alternatenames",
+    "popularity": "views pageviews statspageviews popularity plays playcount",
+    "year": "year releaseyear releasedate releasedatecomponentsyear",
+    "language": "language lang",
+}
+DELIMITED = (".csv", ".tsv", ".tab")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+JSON = (".json", ".jsonl", ".ndjson")
+SUFFIXES = (*DELIMITED, *WORKBOOKS, *JSON, ".parquet")
+HEADER_SEARCH_ROWS = 50
+MAX_CELL_CHARACTERS = 10_000_000
+MAX_UNSTREAMED_BYTES = 1_000_000_000
+
+Row = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file of rows. Iterating streams them as text, without the empty ones.
+
+    Attributes:
+        path: The file.
+        required: Our names of the columns that it must have.
+        columns: Our name of a column to the file's, in place of the usual names.
+        encoding: Of a text file.
+    """
+
+    path: Path
+    required: Sequence[str]
+    columns: Mapping[Any, str] = field(default_factory=dict)
+    encoding: str = "utf-8-sig"
+
+    def __iter__(self) -> Iterator[Row]:
+        if not self.path.is_file():
+            raise GhostError(f"{self.path} is not a file. Check the path.")
+        suffix = self.path.suffix.lower()
+        if suffix in (*WORKBOOKS, ".json") and self.path.stat().st_size > MAX_UNSTREAMED_BYTES:
+            raise GhostError(f"{self.path} is over 1 GB. Save it as CSV, JSON Lines or Parquet.")
+        try:
+            if suffix == ".parquet":
+                rows = self._parquet()
+            elif suffix in WORKBOOKS:
+                rows = self._workbook()
+            else:
+                rows = self._json() if suffix in JSON else self._delimited()
+            yield from (row for row in rows if any(row.values()))
+        except UnicodeError:
+            raise not_text(self.path, self.encoding) from None
+
+    def _delimited(self) -> Iterator[Row]:
+        csv.field_size_limit(MAX_CELL_CHARACTERS)
+        with self.path.open(encoding=self.encoding, newline="") as file:
+            start = file.read(1 << 16).splitlines()[:HEADER_SEARCH_ROWS]
+            if any("\0" in line for line in start):
+                raise not_text(self.path, self.encoding)
+            # The delimiter is the one that reveals a header. A lone column gets the tab, which
+            # leaves the commas in its names alone.
+            splits = [(at, delimiter) for at in range(len(start)) for delimiter in "\t,;|"]
+            headers = [
+                next(csv.reader([start[at]], delimiter=d, skipinitialspace=True), [])
+                for at, d in splits
+            ]
+            best = self._best_header(headers)
+            header, (skipped, delimiter) = headers[best], splits[best]
+            positions = self._positions(header)
+            needed = max(positions[column] for column in self.required) + 1
+
+            file.seek(0)
+            lines = islice(file, skipped + 1, None)
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+            line = skipped + 2
+            try:
+                for cells in reader:
+                    if len(cells) != len(header) and "".join(cells).strip():
+                        if len(cells) < needed or "".join(cells[len(header) :]).strip():
+                            raise GhostError(
+                                f"{self.path}, line {line}: {len(cells)} cells under a header of "
+                                f"{len(header)}. Put quotes around text with {delimiter!r} or a "
+                                "line break in it, and remove rows that are not songs."
+                            )
+                    if cells != header:
+                        yield _pick(cells, positions)
+                    line = skipped + 2 + reader.line_num
+            except csv.Error as error:
+                raise GhostError(
+                    f"{self.path}, line {line}: broken quotes ({error}). Close the quoted cell, "
+                    'and write each " inside it as "".'
+                ) from None
+
+    def _workbook(self) -> Iterator[Row]:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        try:
+            book = CalamineWorkbook.from_path(self.path)
+            sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+        except CalamineError:
+            raise GhostError(f"{self.path} is not a readable workbook. Save it again.") from None
+        tops = {
+            name: [[_text(cell) for cell in row] for row in rows[:HEADER_SEARCH_ROWS]]
+            for name, rows in sheets.items()
+        }
+        usable = [name for name, top in tops.items() if any(map(self._is_header, top))]
+        if not usable:
+            raise self._no_header(chain.from_iterable(tops.values()))
+        for name in usable:
+            at = self._best_header(tops[name])
+            positions = self._positions(tops[name][at])
+            rows = sheets[name]
+            yield from (_pick(cells, positions) for cells in rows[at + 1 :] if cells != rows[at])
+
+    def _parquet(self) -> Iterator[Row]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        try:
+            with pq.ParquetFile(self.path, buffer_size=1 << 20, pre_buffer=False) as file:
+                header = file.schema_arrow.names
+                self._best_header([header])
+                names = {ours: header[at] for ours, at in self._positions(header).items()}
+                for batch in file.iter_batches(2048, columns=list(set(names.values()))):
+                    for record in batch.to_pylist():
+                        yield {ours: _text(record[name]) for ours, name in names.items()}
+        except pa.ArrowException:
+            raise GhostError(f"{self.path} is not readable Parquet. Save it again.") from None
+
+    def _json(self) -> Iterator[Row]:
+        layouts: dict[tuple[str, ...], dict[str, int]] = {}
+        for record in chain.from_iterable(map(_records, self._json_values())):
+            header = tuple(record)
+            if header not in layouts:
+                layouts[header] = self._positions(header)
+            yield _pick(list(record.values()), layouts[header])
+        if not any(map(self._is_header, layouts)):
+            raise self._no_header(layouts)
+
+    def _json_values(self) -> Iterator[Any]:
+        line = 0
+        with self.path.open(encoding=self.encoding) as file:
+            try:
+                if self.path.suffix.lower() == ".json":
+                    text = file.read()
+                    # Many tools write JSON Lines under the name .json.
+                    decoder, at = json.JSONDecoder(), 0
+                    while value_start := _NOT_SPACE.search(text, at):
+                        value, at = decoder.raw_decode(text, value_start.start())
+                        yield value
+                else:
+                    for line, text in enumerate(file):  # noqa: B007
+                        if text.strip():
+                            yield json.loads(text)
+            except json.JSONDecodeError as error:
+                raise GhostError(
+                    f"{self.path}, line {line + error.lineno}: not valid JSON ({error.msg})."
+                ) from None
+            except RecursionError:
+                raise GhostError(f"{self.path} is nested too deeply to be a table.") from None
+
+    def _positions(self, header: Sequence[str]) -> dict[str, int]:
+        """Our name of each column that the header has, to its place."""
+        keys = [_key(name) for name in header]
+        chosen = {_key(name) for name in self.columns.values()}
+        positions = {}
+        for ours, usual in COLUMN_NAMES.items():
+            names = [name for name in usual.split() if name not in chosen]
+            for name in [_key(self.columns[ours])] if ours in self.columns else names:
+                if keys.count(name) > 1 and ours in self.required:
+                    raise GhostError(f"{self.path} has two {name!r} columns. Remove one.")
+                if name in keys:
+                    positions[ours] = keys.index(name)
+                    break
+        return positions
+
+    def _is_header(self, cells: Sequence[str]) -> bool:
+        return {*self.required, *self.columns} <= self._positions(cells).keys()
+
+    def _best_header(self, rows: Sequence[Sequence[str]]) -> int:
+        candidates = [at for at, cells in enumerate(rows) if self._is_header(cells)]
+        if not candidates:
+            raise self._no_header(rows)
+        return max(candidates, key=lambda at: len(self._positions(rows[at])))
+
+    def _no_header(self, rows: Iterable[Sequence[str]]) -> GhostError:
+        nearest = max(rows, key=lambda cells: len(self._positions(cells)), default=())
+        found = self._positions(nearest)
+        wanted = dict.fromkeys([*self.required, *self.columns])
+        missing = [repr(self.columns.get(ours, ours)) for ours in wanted if ours not in found]
+        # Only a row with a known name is surely a header, and so free of lyrics.
+        seen = ", ".join(name for name in nearest[:20] if 0 < len(name) <= 30) if found else ""
+        remedy = "Name it so in the header row"
+        return GhostError(
+            f"{self.path} has no column {' or '.join(missing)}"
+            + (f" (it has {seen})" if seen else "")
+            + (f". {remedy}, or map it in fetch.columns." if "lyrics" in wanted else f". {remedy}.")
+        )
+
+
+def read_labels(path: Path) -> "pd.DataFrame":
+    """The `artist` and `genre` of each row of a table, in order. An unknown genre is empty."""
+    import pandas as pd
+
+    labels = []
+    for number, row in enumerate(Table(Path(path), required=["artist"]), start=1):
+        if not row.get("artist"):
+            raise GhostError(f"{path}: song {number} has no artist. Fill it in.")
+        labels.append((tidy(row["artist"]), tidy(row.get("genre", ""))))
+    return pd.DataFrame(labels, columns=["artist", "genre"], dtype="str")
+
+
+def not_text(path: Path, encoding: str) -> GhostError:
+    name = encoding.removesuffix("-sig").upper()
+    return GhostError(
+        f'{path} is not {name} text. Save it as UTF-8 (in Excel, "CSV UTF-8" or .xlsx), '
+        "or set fetch.encoding, for example to cp1252 or utf-16."
+    )
+
+
+_NOT_SPACE = re.compile(r"\S")
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name[:200].casefold())
+
+
+def _pick(cells: Sequence[Any], positions: Mapping[str, int]) -> Row:
+    return {ours: _text(cells[at]) if at < len(cells) else "" for ours, at in positions.items()}
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, list):
+        return "\n".join(map(_text, cell))
+    if isinstance(cell, dict):
+        return _text(cell.get("name"))
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _records(value: Any, artist: Mapping[str, Any] | None = None) -> Iterator[dict[str, Any]]:
+    """The flat records in a list of songs, in one song, or in an artist's dump."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _records(item, artist)
+    elif isinstance(value, dict):
+        lists = [
+            key
+            for key in ("songs", "tracks", "data", "records")
+            if isinstance(value.get(key), list)
+        ]
+        if lists:
+            inherited = {
+                "artist": value.get("artist")
+                if "tracks" in lists
+                else value.get("artist", value.get("name")),
+                "aliases": value.get("alternate_names"),
+                "genre": value.get("genre"),
+            }
+            yield from _records(value[lists[0]], {k: v for k, v in inherited.items() if v})
+            return
+        record = {**(artist or {}), **value}
+        for key, inner in value.items():
+            if key in ("metadata", "song") and isinstance(inner, dict):
+                del record[key]
+                record = {**inner, **record}
+            elif isinstance(inner, dict):
+                record |= {f"{key}.{name}": item for name, item in inner.items()}
+        yield record
