@@ -45,6 +45,7 @@ def tidy(name: str) -> str:
 def name_words(name: str) -> list[str]:
     """The plain lower-case words of a name: `A$AP Rocky` gives `asap` and `rocky`."""
     name = _STYLISED_I.sub("i", repair(name)).replace("$", "s").replace("&", " and ")
+    name = name.replace(" + ", " and ")
     name = _UNUSUAL.sub(lambda found: _unaccented(found[0]), name.casefold().replace("'", ""))
     return "".join(" " if unicodedata.category(c)[0] in "PSZC" else c for c in name).split()
 

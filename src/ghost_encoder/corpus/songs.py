@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from ghost_encoder.errors import GhostError
 
 MAX_LYRIC_CHARACTERS = 50_000
 MAX_NAME_CHARACTERS = 300
-ALIAS_SEPARATOR = "|"
 
 _PLACEHOLDER = re.compile(
     r"\W*(?:(?P<instrumental>(?:this song is an )?instrumental)"
@@ -25,7 +24,7 @@ _PLACEHOLDER = re.compile(
 
 
 class Song(NamedTuple):
-    """A song as its source gives it. Numbers are 0 and texts empty where unknown."""
+    """A song as its source gives it. Aliases are one a line, and `genius_id` is 0 if unknown."""
 
     artist: str
     title: str
@@ -60,6 +59,13 @@ class Corpus:
     changes: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=["artist", "title", "change"], dtype="str")
     )
+
+    def account(self) -> str:
+        """One line on what was kept, and why the rest was not."""
+        kept = f"Kept {len(self.songs):,} songs by {self.songs['artist'].nunique():,} artists."
+        if self.dropped.empty:
+            return kept
+        return f"{kept} Dropped {len(self.dropped):,} ({_tally(self.dropped['reason'])})."
 
     def summary(self) -> dict[str, object]:
         """Headline counts, for the metrics."""
@@ -111,8 +117,7 @@ def build_corpus(
         # An overlong name is often lyrics in the wrong column, which must not be passed on.
         left_out.append(Dropped(_unless_long(song.artist), _unless_long(song.title), reason))
     if not kept:
-        reasons = Counter(row.reason for row in left_out).most_common()
-        causes = ", ".join(f"{reason}: {count}" for reason, count in reasons) or "it is empty"
+        causes = _tally(row.reason for row in left_out) or "it is empty"
         raise GhostError(f"The source has no usable song ({causes}). Check fetch.source.")
 
     songs = pd.DataFrame(kept.values()).assign(id=list(kept))
@@ -122,6 +127,17 @@ def build_corpus(
         songs[["id", "artist", "genre", "title", "lyrics", "aliases", "genius_id"]],
         pd.DataFrame(left_out, columns=list(Dropped._fields), dtype="str"),
         tuple(notes),
+    )
+
+
+def song_of_row(row: Mapping[str, str]) -> Song:
+    """The song in a row of a user's table, whose aliases may be split by `|` or `;`."""
+    return Song(
+        row.get("artist", ""),
+        row.get("title", ""),
+        row.get("lyrics", ""),
+        row.get("genre", ""),
+        re.sub(r" *[|;] *", "\n", row.get("aliases", "")),
     )
 
 
@@ -169,3 +185,7 @@ def _song_id(song: Song) -> str:
 
 def _unless_long(name: str) -> str:
     return name if len(name) <= MAX_NAME_CHARACTERS else ""
+
+
+def _tally(reasons: Iterable[str]) -> str:
+    return ", ".join(f"{reason}: {count:,}" for reason, count in Counter(reasons).most_common())

@@ -15,6 +15,8 @@ from ghost_encoder.errors import GhostError
 if TYPE_CHECKING:
     import pandas as pd
 
+# The columns that mark Kaggle's dump of Genius.
+RANKED_DUMP = ("tag", "views", "features")
 # Each column's usual names, best first, in lower case and without punctuation.
 COLUMN_NAMES = {
     "artist": "artist artistname primaryartist primaryartistname trackartist artists performer "
@@ -26,6 +28,7 @@ COLUMN_NAMES = {
     "popularity": "views pageviews statspageviews popularity plays playcount",
     "year": "year releaseyear releasedate releasedatecomponentsyear",
     "language": "language lang",
+    **{name: name for name in RANKED_DUMP},
 }
 DELIMITED = (".csv", ".tsv", ".tab")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -95,13 +98,13 @@ class Table:
             line = skipped + 2
             try:
                 for cells in reader:
-                    if len(cells) != len(header) and "".join(cells).strip():
-                        if len(cells) < needed or "".join(cells[len(header) :]).strip():
-                            raise GhostError(
-                                f"{self.path}, line {line}: {len(cells)} cells under a header of "
-                                f"{len(header)}. Put quotes around text with {delimiter!r} or a "
-                                "line break in it, and remove rows that are not songs."
-                            )
+                    is_ragged = len(cells) < needed or "".join(cells[len(header) :]).strip()
+                    if is_ragged and "".join(cells).strip():
+                        raise GhostError(
+                            f"{self.path}, line {line}: {len(cells)} cells under a header of "
+                            f"{len(header)}. Put quotes around text with {delimiter!r} or a "
+                            "line break in it, and remove rows that are not songs."
+                        )
                     if cells != header:
                         yield _pick(cells, positions)
                     line = skipped + 2 + reader.line_num
