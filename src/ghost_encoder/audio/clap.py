@@ -1,0 +1,79 @@
+"""LAION-CLAP's audio tower, on transformers' classes, with its features computed in torch."""
+
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from ghost_encoder.audio.inference import Listener
+from ghost_encoder.audio.weights import HUB_WEIGHTS, UNREADABLE, check_keys, damaged
+from ghost_encoder.checkpoints import Checkpoint
+from ghost_encoder.errors import GhostError
+
+FILES = ("config.json", "preprocessor_config.json", HUB_WEIGHTS)
+RATE = 48_000
+WINDOW = 10 * RATE
+_BROKEN = "laion/larger_clap_music@"
+
+
+class Clap(Listener):
+    """Gives each 10 s window a unit vector."""
+
+    rate, window = RATE, WINDOW
+    filters: torch.Tensor
+    taper: torch.Tensor
+
+    def __init__(self, tower: Any, extractor: Any) -> None:
+        super().__init__()
+        self.tower, self.hop = tower, extractor.hop_length
+        filters = torch.tensor(extractor.mel_filters_slaney, dtype=torch.float32)
+        # Bins above the highest filter count for nothing.
+        self.register_buffer("filters", filters[: int(filters.nonzero()[:, 0].max()) + 1])
+        self.register_buffer("taper", torch.hann_window(extractor.fft_window_size))
+
+    def features(self, windows: torch.Tensor) -> torch.Tensor:
+        """What `ClapFeatureExtractor` gives: mel power in dB, shaped (batch, 1, frames, mels)."""
+        spectrum = torch.stft(
+            windows, len(self.taper), self.hop, window=self.taper, return_complex=True
+        ).mT[..., : len(self.filters)]
+        mel = (spectrum.real.square() + spectrum.imag.square()) @ self.filters
+        return 10 * mel.clamp_min(1e-10).log10().unsqueeze(1)
+
+    def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        return functional.normalize(self.tower(self.features(windows)).audio_embeds, dim=-1)
+
+
+def load_clap(checkpoint: Checkpoint, device: str = "cpu") -> Clap:
+    """Open a checkpoint in the layout of `laion/clap-htsat-unfused`."""
+    from transformers import ClapAudioModelWithProjection, ClapFeatureExtractor
+    from transformers.utils import logging
+
+    if (checkpoint.hub or "").lower().startswith(_BROKEN):
+        raise GhostError(
+            "The published weights of laion/larger_clap_music are broken. "
+            "Use laion/larger_clap_music_and_speech or laion/clap-htsat-unfused."
+        )
+    root = checkpoint.locate(*FILES)
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # It would list every key of the text tower as unexpected.
+    logging.disable_progress_bar()
+    try:
+        extractor = ClapFeatureExtractor.from_pretrained(root)
+        tower, report = ClapAudioModelWithProjection.from_pretrained(
+            root, dtype=torch.float32, output_loading_info=True, ignore_mismatched_sizes=True
+        )
+    except UNREADABLE as error:
+        raise damaged(root, error) from error
+    finally:
+        logging.set_verbosity(verbosity)
+    check_keys(
+        root,
+        missing=report["missing_keys"],
+        unexpected=[key for key in report["unexpected_keys"] if key.startswith("audio_")],
+        misshapen=[key for key, *_ in report["mismatched_keys"]],
+    )
+    if tower.config.enable_fusion or extractor.sampling_rate != RATE:
+        raise GhostError(
+            f"{checkpoint.hub or root} is not an unfused 48 kHz CLAP. Use laion/clap-htsat-unfused."
+        )
+    return Clap(tower, extractor).to(device).eval()
