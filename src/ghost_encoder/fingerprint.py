@@ -8,14 +8,12 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 # These decide when and where work runs, never what it gives.
-_PLUMBING = frozenset(
-    ["errors", "execution", "fingerprint", "layout", "params", "refill", "settings", "stage", "store"]
-)
+_PLUMBING = {"errors", "execution", "layout", "params", "refill", "settings", "stage", "store"}
 
 
 @cache
 def code_fingerprint(source: str | Path, package: Path = PACKAGE) -> str:
-    """Hash a source file and every module of the package that it imports, directly or not."""
+    """Hash a source file, the package's modules that it reaches, and the data files beside them."""
     trees: dict[Path, ast.Module] = {}
     pending = [Path(source).resolve()]
     while pending:
@@ -23,8 +21,10 @@ def code_fingerprint(source: str | Path, package: Path = PACKAGE) -> str:
         if path not in trees:
             trees[path] = ast.parse(path.read_text(encoding="utf-8"))
             pending.extend(_imported_files(trees[path], package.resolve()))
-    described = sorted(_describe(tree) for tree in trees.values())
-    return hashlib.sha256("\n".join(described).encode()).hexdigest()[:16]
+    folders = {path.parent for path in trees if package.resolve() in path.parent.parents}
+    resources = {path for folder in folders for path in folder.rglob("*") if _is_resource(path)}
+    described = [*map(_describe, trees.values()), *(p.read_text("utf-8") for p in resources)]
+    return hashlib.sha256("\n".join(sorted(described)).encode()).hexdigest()[:16]
 
 
 def _imported_files(tree: ast.Module, package: Path) -> Iterator[Path]:
@@ -39,6 +39,10 @@ def _imported_files(tree: ast.Module, package: Path) -> Iterator[Path]:
             if top == package.name and parts and parts[0] not in _PLUMBING:
                 stem = package.joinpath(*parts)
                 yield from filter(Path.is_file, (stem.with_suffix(".py"), stem / "__init__.py"))
+
+
+def _is_resource(path: Path) -> bool:
+    return path.suffix in {".css", ".html", ".j2", ".js", ".json", ".lark", ".tex", ".txt", ".yaml"}
 
 
 def _describe(node: object) -> str:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+CODE = Path("data/code")
 CORPUS = Path("data/corpus")
 PROMPTS = Path("data/prompts")
 GENERATED = Path("data/generated")

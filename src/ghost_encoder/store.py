@@ -7,6 +7,7 @@ their outputs, so a stopped or grown run repeats nothing and audio is on disk on
 import errno
 import hashlib
 import json
+import os
 import re
 import shutil
 from collections import defaultdict
@@ -51,7 +52,7 @@ class Store:
     def find(self, keys: Iterable[str], suffixes: Iterable[str]) -> dict[str, Entry]:
         """The whole, undamaged entries among `keys`. Damaged or partial ones are removed."""
         wanted, needed = set(keys), set(suffixes)
-        paths = [path for path in self.files() if path.name[:32] in wanted]
+        paths = [self.folder / name for name in self._names() if name[:32] in wanted]
         with ThreadPoolExecutor() as pool:
             intact = list(pool.map(_is_intact, paths))
         entries: dict[str, Entry] = defaultdict(dict)
@@ -68,12 +69,9 @@ class Store:
                 path.unlink()
         return dict(entries)
 
-    def files(self) -> list[Path]:
-        return sorted(path for path in self.folder.glob("*") if _ENTRY_NAME.fullmatch(path.name))
-
     def adopt(self, files: Mapping[str, Path]) -> None:
         """Take in entries that lie elsewhere, given by file name, unless their key is here."""
-        known = {(path.name[:32], path.suffix) for path in self.files()}
+        known = {(name[:32], Path(name).suffix) for name in self._names()}
         for name, source in files.items():
             if _ENTRY_NAME.fullmatch(name) and (name[:32], Path(name).suffix) not in known:
                 _link(source, self.folder / name)
@@ -86,6 +84,10 @@ class Store:
         for path in unused:
             path.unlink()
         return len(unused), size
+
+    def _names(self) -> list[str]:
+        names = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208
+        return sorted(filter(_ENTRY_NAME.fullmatch, names))
 
 
 def publish(entries: Iterable[Entry], folder: Path) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ghost_encoder.checkpoints import ModelCard
 from ghost_encoder.files import read_json, write_json
+from ghost_encoder.store import publish
 
 CONDITIONS = ("nocot", "cot")
 
@@ -27,6 +28,15 @@ class Generated:
     @property
     def audio(self) -> dict[str, Path]:
         return {song: files["flac"] for song, files in self.files.items()}
+
+    @classmethod
+    def not_run(cls, condition: str) -> "Generated":
+        return cls({}, {}, skipped=f"generate.conditions does not list {condition}")
+
+    def write(self, folder: Path) -> None:
+        """Link the songs' files into the folder, beside an index."""
+        publish(self.files.values(), folder)
+        self.write_index(folder)
 
     def write_index(self, folder: Path) -> None:
         songs = {song: sorted(p.name for p in files.values()) for song, files in self.files.items()}

@@ -1,0 +1,1 @@
+"""The causal test: regenerate with the artist erased or swapped, beside random controls."""

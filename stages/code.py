@@ -1,0 +1,19 @@
+"""Hash each stage's code, so that a stage reruns for a change of logic and for nothing else."""
+
+from pathlib import Path
+
+from ghost_encoder import layout
+from ghost_encoder.files import write_text
+from ghost_encoder.fingerprint import code_fingerprint
+from ghost_encoder.params import Params
+from ghost_encoder.stage import run_stage
+
+
+def main(_params: Params) -> None:
+    for script in Path(__file__).parent.glob("*.py"):
+        if script.stem not in ("__init__", "code"):
+            write_text(layout.CODE / f"{script.stem}.txt", code_fingerprint(script) + "\n")
+
+
+if __name__ == "__main__":
+    run_stage(main)
