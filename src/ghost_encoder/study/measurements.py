@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xxhash
-from scipy import sparse
 from tqdm import tqdm
 
 from ghost_encoder.errors import GhostError
@@ -148,8 +147,9 @@ def _key(chunk: Measurement, content: str) -> str:
 
 def _digest(array: Features) -> str:
     digest = xxhash.xxh3_128(f"{array.shape}{array.dtype}".encode())
-    for part in (array.data, array.indices, array.indptr) if sparse.issparse(array) else (array,):
-        digest.update(np.ascontiguousarray(part).view(np.uint8))
+    parts = [array] if isinstance(array, np.ndarray) else [array.data, array.indices, array.indptr]
+    for part in parts:
+        digest.update(part.tobytes())
     return digest.hexdigest()
 
 

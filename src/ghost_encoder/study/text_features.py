@@ -107,7 +107,7 @@ def _load_encoder(checkpoint: Checkpoint) -> tuple[Any, Any]:
     return tokenizer, (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
 
 
-def _layout(text: str) -> list[float]:
+def _layout(text: str) -> list[float | np.floating]:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     sung = [line for line in lines if not re.fullmatch(r"\[.*\]", line)]
     words_by_line = [re.findall(_WORD, line) for line in sung]
@@ -136,5 +136,6 @@ def _counts(texts: Sequence[str], **options: Any) -> sparse.csr_array:
     # Alphabetical order, order of appearance or a hash of the term would each give terms away.
     # An order that depends on the counts alone adds nothing to them.
     entries = np.stack([columns.indices, columns.data], axis=1).astype("<i4")
-    digests = [xxhash.xxh3_64_intdigest(part) for part in np.split(entries, columns.indptr[1:-1])]
+    by_column = np.split(entries, columns.indptr[1:-1])
+    digests = [xxhash.xxh3_64_intdigest(column.tobytes()) for column in by_column]
     return sparse.csr_array(columns[:, np.argsort(np.array(digests, dtype=np.uint64))])
