@@ -69,7 +69,7 @@ def row_by_row(packing: Packing) -> Attend:
     spans = [slice(start, start + count) for start, count in zip(starts, counts, strict=True)]
 
     def attend_once(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        keys, values = keys.transpose(0, 1)[None], values.transpose(0, 1)[None]
+        keys, values = _by_head(keys), _by_head(values)
         # Heads that share a key head pose as its queries, so each key is read once.
         grouped = queries.unflatten(1, (keys.shape[1], -1))
         rows = [
@@ -82,9 +82,18 @@ def row_by_row(packing: Packing) -> Attend:
         rows = []
         for row, span, count in zip(queries.split(sizes), spans, counts, strict=True):
             visible = row.new_ones(len(row), count, dtype=torch.bool).tril(count - len(row))
-            by_head = (part.transpose(0, 1)[None] for part in (row, keys[span], values[span]))
-            mixed = scaled_dot_product_attention(*by_head, attn_mask=visible, enable_gqa=True)
+            mixed = scaled_dot_product_attention(
+                _by_head(row),
+                _by_head(keys[span]),
+                _by_head(values[span]),
+                visible,
+                enable_gqa=True,
+            )
             rows.append(mixed[0].transpose(0, 1))
         return torch.cat(rows)
 
     return attend_once if packing.max_queries == 1 else attend_many
+
+
+def _by_head(vectors: Tensor) -> Tensor:
+    return vectors.transpose(0, 1)[None]

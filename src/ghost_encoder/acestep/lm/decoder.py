@@ -5,9 +5,10 @@ from functools import cache
 from itertools import accumulate, chain
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import rms_norm
 from transformers import Qwen3Model
+from transformers.models.qwen3.modeling_qwen3 import Qwen3RMSNorm
 
 from ghost_encoder.acestep.lm.attention import Packing, flash, has_flash, row_by_row
 
@@ -131,7 +132,7 @@ class Decoder:
         return torch.tensor(numbers, dtype=torch.int64, device=self._device)
 
 
-def _normed(norm: nn.Module, states: Tensor) -> Tensor:
+def _normed(norm: Qwen3RMSNorm, states: Tensor) -> Tensor:
     """What `Qwen3RMSNorm` computes, in one kernel instead of eight."""
     return rms_norm(states, states.shape[-1:], norm.weight, norm.variance_epsilon)
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-import llguidance.hf
 import llguidance.numpy
 import torch
 from llguidance import LLMatcher, LLTokenizer
@@ -12,6 +11,7 @@ from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
 from ghost_encoder.acestep.lm.plan import Plan
+from ghost_encoder.acestep.lm.prompts import without_added_tokens
 from ghost_encoder.errors import GhostError
 
 LANGUAGES = (
@@ -30,9 +30,13 @@ _FIELD = re.compile(r"^(\w+):(.*(?:\n .*)*)", re.MULTILINE)
 
 
 def text_vocabulary(tokenizer: PreTrainedTokenizerBase) -> LLTokenizer:
-    """The tokenizer as llguidance needs it. This takes seconds at full size."""
+    """The text's tokens as llguidance needs them, and the end token that it asks for."""
+    plain = without_added_tokens(tokenizer)  # It would take 20 s over the 64,000 codes.
+    plain.add_special_tokens(["<|endoftext|>"])
     # A slice lets llguidance allow all tokens of plain text at once, instead of trying each.
-    return llguidance.hf.from_tokenizer(tokenizer, slices=[f"{_CHARACTER}+"])
+    return LLTokenizer(
+        plain.to_str(), eos_token=plain.token_to_id("<|endoftext|>"), slices=[f"{_CHARACTER}+"]
+    )
 
 
 class Grammar:
@@ -53,7 +57,7 @@ class Grammar:
         return self._matcher(r"\n" * new_line + self._closing)
 
     def allowed(self, drafts: Sequence["Draft"], device: torch.device) -> Tensor:
-        """Which tokens each draft may take next, as booleans `[drafts, vocabulary or more]`."""
+        """Which tokens each draft may take next, as booleans `[drafts, text tokens or more]`."""
         words = llguidance.numpy.allocate_token_bitmask(len(drafts), self.vocabulary.vocab_size)
         for row, draft in enumerate(drafts):
             if not draft.finished:

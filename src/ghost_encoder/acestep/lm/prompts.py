@@ -18,16 +18,21 @@ _MARKER = re.compile(r"(<\|\w+\|>|</?think>)")
 _SLOT = "{text}"
 
 
+def without_added_tokens(tokenizer: PreTrainedTokenizerBase) -> Tokenizer:
+    """A tokenizer that knows only text: no control token and no audio code."""
+    backend = tokenizer.backend_tokenizer
+    plain = Tokenizer(backend.model)
+    plain.normalizer, plain.pre_tokenizer = backend.normalizer, backend.pre_tokenizer
+    plain.decoder = backend.decoder
+    return plain
+
+
 class Prompts:
     """Builds token ids. Lyrics and captions stay text, even where they spell a control token."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
         self._tokenizer = tokenizer
-        backend = tokenizer.backend_tokenizer
-        # The same tokenizer without its added tokens.
-        self._plain = Tokenizer(backend.model)
-        self._plain.normalizer = backend.normalizer
-        self._plain.pre_tokenizer = backend.pre_tokenizer
+        self._plain = without_added_tokens(tokenizer)
         self._opening = self._chat(f"# Caption\n\n\n# Lyric\n{_SLOT}\n") + "<think>\n"
         self.unconditional = self._encode(self._chat("NO USER INPUT") + "<think>\n\n</think>\n\n")
 
