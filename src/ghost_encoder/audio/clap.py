@@ -6,6 +6,7 @@ import torch
 from torch.nn import functional
 
 from ghost_encoder.audio.inference import Listener
+from ghost_encoder.audio.mel import LogMel
 from ghost_encoder.audio.weights import HUB_WEIGHTS, UNREADABLE, check_keys, damaged
 from ghost_encoder.checkpoints import Checkpoint
 from ghost_encoder.errors import GhostError
@@ -20,27 +21,14 @@ class Clap(Listener):
     """Gives each 10 s window a unit vector."""
 
     rate, window = RATE, WINDOW
-    filters: torch.Tensor
-    taper: torch.Tensor
 
     def __init__(self, tower: Any, extractor: Any) -> None:
         super().__init__()
-        self.tower, self.hop = tower, extractor.hop_length
-        filters = torch.tensor(extractor.mel_filters_slaney, dtype=torch.float32)
-        # Bins above the highest filter count for nothing.
-        self.register_buffer("filters", filters[: int(filters.nonzero()[:, 0].max()) + 1])
-        self.register_buffer("taper", torch.hann_window(extractor.fft_window_size))
-
-    def features(self, windows: torch.Tensor) -> torch.Tensor:
-        """What `ClapFeatureExtractor` gives: mel power in dB, shaped (batch, 1, frames, mels)."""
-        spectrum = torch.stft(
-            windows, len(self.taper), self.hop, window=self.taper, return_complex=True
-        ).mT[..., : len(self.filters)]
-        mel = (spectrum.real.square() + spectrum.imag.square()) @ self.filters
-        return 10 * mel.clamp_min(1e-10).log10().unsqueeze(1)
+        self.tower = tower
+        self.mel = LogMel(torch.from_numpy(extractor.mel_filters_slaney), extractor.hop_length)
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        return functional.normalize(self.tower(self.features(windows)).audio_embeds, dim=-1)
+        return functional.normalize(self.tower(self.mel(windows).unsqueeze(1)).audio_embeds, dim=-1)
 
 
 def load_clap(checkpoint: Checkpoint, device: str = "cpu") -> Clap:

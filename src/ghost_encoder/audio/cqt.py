@@ -16,7 +16,7 @@ KERNEL_SIZE = 16_384
 
 
 class ConstantQ(nn.Module):
-    """nnAudio's `CQT1992v2`, with its buffer names, at a twelfth of its arithmetic.
+    """nnAudio's `CQT1992v2`, with its buffer names, at about a sixth of its arithmetic.
 
     Its kernels are mostly zeros: each octave's are half as long as those of the one below.
     """
@@ -43,24 +43,27 @@ class ConstantQ(nn.Module):
         """Magnitudes shaped (batch, 84, frames), from samples shaped (batch, length)."""
         frames = windows.shape[1] // HOP + 1
         padded = functional.pad(windows, (KERNEL_SIZE // 2,) * 2, mode="reflect")
+        hops = functional.pad(padded, (0, HOP))[:, : (frames + KERNEL_SIZE // HOP) * HOP]
+        hops = hops.unflatten(1, (-1, HOP)).contiguous()
         magnitudes = []
-        for start, kernels in self._octaves:
-            # With a hop's samples as channels, the strided correlation is a dense, short one.
-            hops = padded[:, start:][:, : (frames + kernels.shape[2] - 1) * HOP]
-            hops = functional.pad(hops, (0, (frames + kernels.shape[2] - 1) * HOP - hops.shape[1]))
-            parts = functional.conv1d(hops.unflatten(1, (-1, HOP)).mT, kernels.to(windows.device))
-            magnitudes.append(torch.hypot(*parts.chunk(2, dim=1)))
-        return torch.cat(magnitudes, dim=1) * self.lenghts.sqrt()[:, None]
+        for first, pieces in self._octaves:
+            # Every hop meets every hop-long piece of the kernels in one matrix product. A frame
+            # is then the sum, over p, of piece p with the p-th hop after the frame's start.
+            products = functional.linear(hops, pieces.flatten(0, 1).to(hops.device))
+            runs = products.unflatten(2, pieces.shape[:2])[:, first:].unfold(1, len(pieces), 1)
+            parts = runs[:, :frames].diagonal(dim1=2, dim2=4).sum(dim=-1)
+            magnitudes.append(torch.hypot(*parts.chunk(2, dim=2)))
+        return (torch.cat(magnitudes, dim=2) * self.lenghts.sqrt()).mT
 
     @cached_property
     def _octaves(self) -> list[tuple[int, torch.Tensor]]:
-        """Where each octave's kernels start, and their nonzero part shaped (24, `HOP`, hops)."""
+        """For each octave, its first nonzero hop and its kernels' pieces, (pieces, 24, `HOP`)."""
         octaves = []
         for real, imaginary in zip(
             self.cqt_kernels_real.chunk(OCTAVES), self.cqt_kernels_imag.chunk(OCTAVES), strict=True
         ):
-            kernels = torch.cat([real, imaginary]).squeeze(1)
-            first, last = kernels.any(dim=0).nonzero()[[0, -1], 0].tolist()
-            trimmed = functional.pad(kernels[:, first : last + 1], (0, (first - last - 1) % HOP))
-            octaves.append((first, trimmed.unflatten(1, (-1, HOP)).mT.contiguous()))
+            kernels = functional.pad(torch.cat([real, imaginary])[:, 0], (0, -KERNEL_SIZE % HOP))
+            pieces = kernels.unflatten(1, (-1, HOP)).transpose(0, 1)
+            first, last = pieces.flatten(1).any(dim=1).nonzero()[[0, -1], 0].tolist()
+            octaves.append((first, pieces[first : last + 1].contiguous()))
         return octaves

@@ -11,6 +11,7 @@ from torch import nn
 from torch.nn import functional
 
 from ghost_encoder.audio.inference import Listener
+from ghost_encoder.audio.mel import LogMel
 from ghost_encoder.audio.weights import (
     HUB_WEIGHTS,
     load_strictly,
@@ -25,6 +26,7 @@ BACKBONE_FILES = ("config.json",)
 RATE = 24_000
 WINDOW = 10 * RATE
 
+_MEL = "melspec_2048"
 # The prefix of each part's keys in the official file. Its other keys serve text or training.
 PREFIXES = {
     "muq.conv.": "mulan.audio.model.model.conv.",
@@ -61,14 +63,17 @@ class Mulan(Listener):
             **{name: backbone[name] for name in _BACKBONE_OPTIONS if name in backbone},
         )
         del self.muq.linear, self.muq.cls_token, self.muq.conformer.pos_conv_embed
-        adapter = dict(config["audio_transformer"])
-        self.proj = nn.Linear(config["audio_model"]["model_dim"], adapter["dim"])
+        self.mel = LogMel(
+            self.muq.preprocessor_melspec_2048.mel_stft.mel_scale.fb, self.muq.hop_length
+        )
+        adapter = {"dim": 768, **config["audio_transformer"]}
+        self.proj = nn.Linear(self.muq.conv.linear.out_features, adapter["dim"])
         self.transformer = Transformer(depth=adapter.pop("tf_depth"), **adapter)
         self.to_latents = nn.Linear(adapter["dim"], config["mulan"]["dim_latent"])
 
     def features(self, windows: torch.Tensor) -> torch.Tensor:
         """Standardised mel power in dB, shaped (batch, mels, frames)."""
-        return self.muq.normalize(self.muq.preprocessing(windows, ["melspec_2048"]))["melspec_2048"]
+        return self.muq.normalize({_MEL: self.mel(windows)[:, :-1].mT})[_MEL]
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         frames = self.muq.conformer(self.muq.conv(self.features(windows))).last_hidden_state
