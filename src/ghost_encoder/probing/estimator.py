@@ -53,11 +53,15 @@ class Estimator:
 
     preparation: Standardize | TfIdf | None = None
     c: float | tuple[float, ...] = 1.0
-    max_iterations: int = 1000
+    max_iterations: int = 5000
 
     def __post_init__(self) -> None:
         if not self.candidates or not all(0 < c < math.inf for c in self.candidates):
             raise GhostError(f"The probe's c is {self.c}. Give one or more positive numbers.")
+        if self.max_iterations < 1:
+            raise GhostError(
+                f"The probe's max_iterations is {self.max_iterations}. Give 1 or more."
+            )
 
     @property
     def candidates(self) -> tuple[float, ...]:
