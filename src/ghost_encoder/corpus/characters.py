@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cache
 
 from anyascii import anyascii
@@ -53,6 +55,17 @@ def name_words(name: str) -> list[str]:
 def fold(name: str) -> str:
     """What all spellings of a name share, whatever their case, accents and punctuation."""
     return "".join(name_words(name)) or tidy(name)
+
+
+def commonest_spellings(names: Iterable[str]) -> dict[str, str]:
+    """Each name to the most frequent of the spellings that fold as it does."""
+    counts = Counter(names)
+    spellings = defaultdict(list)
+    for name in sorted(counts):
+        spellings[fold(name)].append(name)
+    return {
+        name: max(group, key=counts.__getitem__) for group in spellings.values() for name in group
+    }
 
 
 def fold_in_place(text: str) -> str:

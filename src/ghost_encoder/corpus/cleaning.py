@@ -37,7 +37,7 @@ _OLD_PAGE_TITLE = re.compile(
     r"\A(?:Translations[^\n]{1,1500}? Lyrics|[^\n\[]{1,200} Lyrics(?=\n?\[))"
 )
 _DESCRIPTION = re.compile(r"\A.{0,3000}?(?:…|\.\.\.) ?Read More", re.S)
-_TICKETS = re.compile(r"See [^\n]{1,100}? LiveGet tickets as low as \$\d+")
+_TICKETS = re.compile(r"See [^\n]{1,100}? Live\n?Get tickets as low as \$\d+(?:,\d{3})*")
 # Glued to its neighbours or alone on its line. With more words after a space, it is sung.
 _RECOMMENDATION = re.compile(
     r"You might also like(?=[A-Z\[(\"'\d]|$)|(?<=[a-z\]])You might also like", re.M
@@ -75,8 +75,8 @@ def _without_residue(text: str) -> str:
         text = _DESCRIPTION.sub("", text)
     if titles and text[:1] not in ("\n", "[") and (start := _first_header(text)):
         text = text[start:]
-    text = _TICKETS.sub("\n", text)
-    if "You might also like" in text:
+    if "You might also like" in text or "Get tickets" in text:
+        text = _TICKETS.sub("\0", text)
         text = _RECOMMENDATION.sub("\0", text)
         text = re.sub(r"(?<=\n)[\0\n]*\0\n?(?!\[)|\A\0", "", text).replace("\0", "\n")
     return _EMBED.sub("", text.rstrip()) if "Embed" in text else text

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import requests
 from pydantic import BaseModel, ValidationError
 
 from ghost_encoder.corpus.characters import fold, tidy
-from ghost_encoder.corpus.pages import page_lyrics
+from ghost_encoder.corpus.pages import is_song_page, page_lyrics
 from ghost_encoder.corpus.settings import GENIUS_KEY, Variation
 from ghost_encoder.corpus.web import (
     USER_AGENT,
@@ -27,6 +28,7 @@ WEB_ROOT = "https://genius.com/"
 _KEY_PAGE = "https://genius.com/api-clients"
 _SEARCH_PAGES = 3
 _ALIAS_CANDIDATES = 5
+_EMPTY_PAGE_TRIES = 3
 _RELATIONS: dict[str, Variation] = {
     "remix_of": "remix",
     "cover_of": "cover",
@@ -139,12 +141,12 @@ class Genius:
         raise GhostError(
             f"Genius has {'several artists' if found else 'no artist'} named {name!r}"
             + (f"; its search offers {near}" if near else "")
-            + ". Give the right id in fetch.genius_ids: finished work is kept."
+            + ".\nGive its id in fetch.genius_ids, or null there to skip it. Finished work is kept."
         )
 
     def songs_by_popularity(self, artist: Artist) -> Iterator[Listing]:
         """An artist's songs, guest appearances among them, each once. Pages load on demand."""
-        seen = set()
+        seen: set[int] = set()
         page = 1
         while True:
             answer = self._api(
@@ -162,12 +164,16 @@ class Genius:
         return self._api("song", "song", song_id).song
 
     def lyrics(self, song: Listing) -> str | None:
-        """A song's lyrics: empty if its page says that it has none, None if it has no page."""
+        """A song's lyrics: empty if its page keeps coming without any, None if it has no page."""
+        empty_pages = count(1)
 
-        def ask() -> str | None:
+        def ask() -> str:
             html = self._client._make_request(song.path.lstrip("/"), web=True)["html"]
-            if (lyrics := page_lyrics(html)) is None:
-                raise TransientError(f"the page of song {song.id} came without its lyrics")
+            if not is_song_page(html):
+                raise TransientError("it sends a page that is not the song's, perhaps a block")
+            lyrics = page_lyrics(html)
+            if not lyrics and next(empty_pages) < _EMPTY_PAGE_TRIES:
+                raise TransientError("an empty page")
             return lyrics
 
         return self._service.answer(f"lyrics {song.id}", partial(_attempt, ask))

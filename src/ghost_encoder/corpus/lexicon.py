@@ -14,8 +14,8 @@ from spylls.hunspell import Dictionary
 
 Phonemes = tuple[str, ...]
 
-VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split()  # noqa: SIM905
-CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH".split()  # noqa: SIM905
+VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW".split()
+CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH".split()
 PHONEMES = sorted([*CONSONANTS, *(vowel + stress for vowel in VOWELS for stress in "012")])
 
 # Words that the spelling dictionary accepts, but that nobody's name should be turned into.
@@ -26,11 +26,14 @@ _UNFIT = re.compile(
     r"|ing|ist)|retard|semen|sex|slave|slut|sperm|spic|squaw|tit|tranny|vagina|whore|wop)"
     r"(?:e?s|e?d|y|ing)?"
 )
-_SMALL_NUMBERS = (  # noqa: SIM905
+_ABBREVIATIONS = frozenset(
+    {"inc", "etc", "corp", "dept", "misc", "vol", "int", "min", "sec", "est"}
+)
+_SMALL_NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen"
 ).split()
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 
 
 @cache
@@ -55,6 +58,7 @@ def is_fit_stand_in(word: str) -> bool:
         and not _UNFIT.fullmatch(word)
         and speller.lookuper(word, capitalization=False, allow_nosuggest=False)
         and not speller.dic.homonyms(word.upper())
+        and word not in _ABBREVIATIONS
     )
 
 

@@ -22,10 +22,10 @@ _TITLES = frozenset({"lord", "lady", "sir", "miss", "saint", "king", "big", "lit
 MAX_ALIASES = 100
 MAX_ALIAS_CHARACTERS = 100
 
-_STYLISED = {"s": "[s$]", "i": r"(?:[i1]|!(?=\w))", "o": "[o0]", "e": "[e3]"}
+_STYLISED = {"s": "[s$]", "i": r"(?:[i1]|!(?=[\w$]))", "o": "[o0]", "e": "[e3]"}
 _SPELLING_GAP = r"(?:,? to the |[-.*,] ?|[ /_·])"
 _WITHIN_WORD = rf"(?:{_SPELLING_GAP}|')?+"
-_BETWEEN_WORDS = r"(?:[-.*,!'/_·–—] ?| (?:[-'] ?)?)?+"
+_BETWEEN_WORDS = r"(?:(?<=\b\w),? to the |[-.*,!'/_·–—] ?| (?:[-'] ?)?)?+"
 _AND = r"(?:and|n|[&+])'?"
 # A plural ending is looked at but left in place. "Don't" holds no Don.
 _END = r"(?!'t\b)(?=(?P<plural>[sz]?)(?![^\W_]))"

@@ -52,8 +52,11 @@ def fetch_charts(settings: FetchSettings, cache: Path, *, sites: Sites | None = 
     wanted = len(settings.artists) or len(charts) * settings.artists_per_genre
 
     def shortlist(name: str, genre: str) -> Shortlist:
-        artist = client.find_artist(name, genius_id=ids.get(fold(name)))
         songs = Shortlist(name, settings)
+        if ids.get(fold(name), 0) is None:
+            songs.drop("", "skipped in fetch.genius_ids")
+            return songs
+        artist = client.find_artist(name, genius_id=ids.get(fold(name)))
         if artist.id in taken:
             songs.drop("", "same artist as another entry")
         else:

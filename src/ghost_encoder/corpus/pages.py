@@ -3,18 +3,26 @@
 import json
 import re
 
-from bs4 import BeautifulSoup, NavigableString, SoupStrainer, Tag
+from bs4 import BeautifulSoup
+from bs4.element import NavigableString, Tag
+from bs4.filter import SoupStrainer
 from lyricsgenius.utils import decode_js_string
 
 _STATE = re.compile(
     r"window\.__PRELOADED_STATE__\s*=\s*JSON\.parse\('((?:[^'\\]++|\\.)*+)'\)", re.S
 )
+_SONG_PAGE_MARKS = ("data-lyrics-container", "__PRELOADED_STATE__", "LyricsPlaceholder")
 _NOT_LYRICS = '[data-exclude-from-selection="true"], [class*="LyricsHeader"], script, style'
-_PLACEHOLDER = re.compile(r'class="[^"]*LyricsPlaceholder')
+_PLACEHOLDER = re.compile(r'<div class="LyricsPlaceholder__Message[^>]*>([^<]*)')
 
 
-def page_lyrics(html: str) -> str | None:
-    """A page's lyrics: empty if it says that there are none, and None if it is not a song page.
+def is_song_page(html: str) -> bool:
+    """Whether Genius sent a song's page at all, and not a proxy's or a firewall's."""
+    return any(mark in html for mark in _SONG_PAGE_MARKS)
+
+
+def page_lyrics(html: str) -> str:
+    """A page's lyrics, which may be empty. An instrumental's are `[Instrumental]`.
 
     lyricsgenius' own reader glues containers together and keeps nested adverts.
     """
@@ -25,7 +33,9 @@ def page_lyrics(html: str) -> str | None:
         lyrics += ("\n" if lyrics and not lyrics.endswith("\n") else "") + _text(container)
     if not lyrics.strip():
         lyrics = _text(BeautifulSoup(_embedded_html(html), "html.parser"))
-    return lyrics.strip() or ("" if _PLACEHOLDER.search(html) else None)
+    if not lyrics.strip() and (message := _PLACEHOLDER.search(html)):
+        return "[Instrumental]" if "instrumental" in message[1].lower() else ""
+    return lyrics.strip()
 
 
 def _text(element: Tag) -> str:

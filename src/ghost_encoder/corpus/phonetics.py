@@ -85,7 +85,8 @@ class _Pool:
         lengths = np.array([len(word) for word in sounds])
         counts = np.zeros((len(PHONEMES), len(sounds)), np.int8)
         phonemes = [_INDEX[phoneme] for word in sounds for phoneme in word]
-        np.add.at(counts, (phonemes, np.repeat(np.arange(len(sounds)), lengths)), 1)
+        columns = np.repeat(np.arange(len(sounds)), lengths)
+        np.add.at(counts.reshape(-1), np.array(phonemes) * len(sounds) + columns, 1)
         return cls(
             [entry[0] for entry in entries],
             sounds,

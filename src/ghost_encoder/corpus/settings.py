@@ -26,7 +26,7 @@ class FetchSettings(Settings):
         source: `demo`, `genius`, or the path of a table, a folder or a manifest.
         tags: Last.fm tags, one for each genre.
         artists: Artist to genre. If given, it replaces the charts.
-        genius_ids: Artist to Genius id, for a name that Genius spells differently.
+        genius_ids: Artist to Genius id, where the name does not find it. Null skips the artist.
         select: `top` filters and ranks as the paper does, and `all` takes a file whole. `auto` is
             `top` for Genius and for a ranked dump like Kaggle's, and `all` otherwise.
         artists_per_genre: With `top`, how many artists each genre keeps.
@@ -42,7 +42,7 @@ class FetchSettings(Settings):
     source: Text = "demo"
     tags: tuple[Text, ...] = Field(("rock", "pop", "hip-hop", "rnb", "country"), min_length=1)
     artists: dict[Text, str] = Field(default_factory=dict)
-    genius_ids: dict[Text, PositiveInt] = Field(default_factory=dict)
+    genius_ids: dict[Text, PositiveInt | None] = Field(default_factory=dict)
     select: Literal["auto", "top", "all"] = "auto"
     artists_per_genre: PositiveInt = PAPER_ARTISTS_PER_GENRE
     songs_per_artist: PositiveInt = PAPER_SONGS_PER_ARTIST

@@ -2,14 +2,14 @@
 
 import hashlib
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
 
-from ghost_encoder.corpus.characters import fold, repair, tidy
+from ghost_encoder.corpus.characters import commonest_spellings, fold, repair, tidy
 from ghost_encoder.corpus.cleaning import clean_lyrics, sung_text
 from ghost_encoder.errors import GhostError
 
@@ -132,10 +132,11 @@ def build_corpus(
 
 def song_of_row(row: Mapping[str, str]) -> Song:
     """The song in a row of a user's table, whose aliases may be split by `|` or `;`."""
+    lyrics = row.get("lyrics", "")  # Some exports write its line breaks as backslash and n.
     return Song(
         row.get("artist", ""),
         row.get("title", ""),
-        row.get("lyrics", ""),
+        lyrics if "\n" in lyrics else re.sub(r"(?:\\r)?\\n", "\n", lyrics),
         row.get("genre", ""),
         re.sub(r" *[|;] *", "\n", row.get("aliases", "")),
     )
@@ -157,17 +158,6 @@ def lyrics_fault(lyrics: str) -> str | None:
 def text_hash(lyrics: str) -> str:
     """The SHA-256 of a song's words, whatever their spacing and watermarks."""
     return hashlib.sha256(" ".join(repair(lyrics).split()).encode()).hexdigest()
-
-
-def commonest_spellings(names: Iterable[str]) -> dict[str, str]:
-    """Each name to the most frequent of the spellings that fold as it does."""
-    counts = Counter(names)
-    spellings = defaultdict(list)
-    for name in sorted(counts):
-        spellings[fold(name)].append(name)
-    return {
-        name: max(group, key=counts.__getitem__) for group in spellings.values() for name in group
-    }
 
 
 def _fault(song: Song) -> str | None:

@@ -1,7 +1,6 @@
 """Users' tables, in any common format, as a stream of rows under our own column names."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +8,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ghost_encoder.corpus.characters import tidy
+from ghost_encoder.corpus.characters import commonest_spellings, tidy
+from ghost_encoder.corpus.json_records import read_records
 from ghost_encoder.errors import GhostError
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ COLUMN_NAMES = {
     "language": "language lang",
     **{name: name for name in RANKED_DUMP},
 }
+_USUAL_NAMES = set(" ".join(COLUMN_NAMES.values()).split())
 DELIMITED = (".csv", ".tsv", ".tab")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
@@ -77,18 +78,12 @@ class Table:
     def _delimited(self) -> Iterator[Row]:
         csv.field_size_limit(MAX_CELL_CHARACTERS)
         with self.path.open(encoding=self.encoding, newline="") as file:
-            start = file.read(1 << 16).splitlines()[:HEADER_SEARCH_ROWS]
-            if any("\0" in line for line in start):
+            start = [file.readline(1 << 14) for _ in range(HEADER_SEARCH_ROWS)]
+            if "\0" in start[0]:  # UTF-16 without a mark.
                 raise not_text(self.path, self.encoding)
-            # The delimiter is the one that reveals a header. A lone column gets the tab, which
-            # leaves the commas in its names alone.
-            splits = [(at, delimiter) for at in range(len(start)) for delimiter in "\t,;|"]
-            headers = [
-                next(csv.reader([start[at]], delimiter=d, skipinitialspace=True), [])
-                for at, d in splits
-            ]
-            best = self._best_header(headers)
-            header, (skipped, delimiter) = headers[best], splits[best]
+            headers, delimiters = zip(*map(_split_header, start), strict=True)
+            skipped = self._best_header(headers)
+            header, delimiter = headers[skipped], delimiters[skipped]
             positions = self._positions(header)
             needed = max(positions[column] for column in self.required) + 1
 
@@ -152,35 +147,13 @@ class Table:
 
     def _json(self) -> Iterator[Row]:
         layouts: dict[tuple[str, ...], dict[str, int]] = {}
-        for record in chain.from_iterable(map(_records, self._json_values())):
+        for record in read_records(self.path, self.encoding):
             header = tuple(record)
             if header not in layouts:
                 layouts[header] = self._positions(header)
             yield _pick(list(record.values()), layouts[header])
         if not any(map(self._is_header, layouts)):
             raise self._no_header(layouts)
-
-    def _json_values(self) -> Iterator[Any]:
-        line = 0
-        with self.path.open(encoding=self.encoding) as file:
-            try:
-                if self.path.suffix.lower() == ".json":
-                    text = file.read()
-                    # Many tools write JSON Lines under the name .json.
-                    decoder, at = json.JSONDecoder(), 0
-                    while value_start := _NOT_SPACE.search(text, at):
-                        value, at = decoder.raw_decode(text, value_start.start())
-                        yield value
-                else:
-                    for line, text in enumerate(file):  # noqa: B007
-                        if text.strip():
-                            yield json.loads(text)
-            except json.JSONDecodeError as error:
-                raise GhostError(
-                    f"{self.path}, line {line + error.lineno}: not valid JSON ({error.msg})."
-                ) from None
-            except RecursionError:
-                raise GhostError(f"{self.path} is nested too deeply to be a table.") from None
 
     def _positions(self, header: Sequence[str]) -> dict[str, int]:
         """Our name of each column that the header has, to its place."""
@@ -222,7 +195,10 @@ class Table:
 
 
 def read_labels(path: Path) -> "pd.DataFrame":
-    """The `artist` and `genre` of each row of a table, in order. An unknown genre is empty."""
+    """The `artist` and `genre` of each row of a table, in order.
+
+    An unknown genre is empty. Spellings that differ in case, accents or punctuation become one.
+    """
     import pandas as pd
 
     labels = []
@@ -230,7 +206,8 @@ def read_labels(path: Path) -> "pd.DataFrame":
         if not row.get("artist"):
             raise GhostError(f"{path}: song {number} has no artist. Fill it in.")
         labels.append((tidy(row["artist"]), tidy(row.get("genre", ""))))
-    return pd.DataFrame(labels, columns=["artist", "genre"], dtype="str")
+    table = pd.DataFrame(labels, columns=["artist", "genre"], dtype="str")
+    return table.apply(lambda column: column.map(commonest_spellings(column)))
 
 
 def not_text(path: Path, encoding: str) -> GhostError:
@@ -241,7 +218,15 @@ def not_text(path: Path, encoding: str) -> GhostError:
     )
 
 
-_NOT_SPACE = re.compile(r"\S")
+def _split_header(line: str) -> tuple[list[str], str]:
+    """A line's cells under the delimiter that reveals most column names, and that delimiter.
+
+    A lone column gets the tab, which leaves the commas in its values alone.
+    """
+    splits = [(next(csv.reader([line], delimiter=d, skipinitialspace=True)), d) for d in "\t,;|"]
+    return max(
+        splits, key=lambda split: (len(_USUAL_NAMES & set(map(_key, split[0]))), len(split[0]))
+    )
 
 
 def _key(name: str) -> str:
@@ -262,34 +247,3 @@ def _text(cell: Any) -> str:
     if isinstance(cell, dict):
         return _text(cell.get("name"))
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-
-
-def _records(value: Any, artist: Mapping[str, Any] | None = None) -> Iterator[dict[str, Any]]:
-    """The flat records in a list of songs, in one song, or in an artist's dump."""
-    if isinstance(value, list):
-        for item in value:
-            yield from _records(item, artist)
-    elif isinstance(value, dict):
-        lists = [
-            key
-            for key in ("songs", "tracks", "data", "records")
-            if isinstance(value.get(key), list)
-        ]
-        if lists:
-            inherited = {
-                "artist": value.get("artist")
-                if "tracks" in lists
-                else value.get("artist", value.get("name")),
-                "aliases": value.get("alternate_names"),
-                "genre": value.get("genre"),
-            }
-            yield from _records(value[lists[0]], {k: v for k, v in inherited.items() if v})
-            return
-        record = {**(artist or {}), **value}
-        for key, inner in value.items():
-            if key in ("metadata", "song") and isinstance(inner, dict):
-                del record[key]
-                record = {**inner, **record}
-            elif isinstance(inner, dict):
-                record |= {f"{key}.{name}": item for name, item in inner.items()}
-        yield record
