@@ -1,7 +1,7 @@
 """The language model in batches, against one song at a time through transformers' `generate`.
 
 Run `python -m benchmarks.language_model`. The model has the real shapes and random weights, at
-upstream's dtype for the device. A GPU gets the study's songs, and a CPU a tenth of each.
+upstream's dtype for the device. A GPU gets songs of the study's size, and a CPU short ones.
 """
 
 import argparse
@@ -14,30 +14,45 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+from transformers import AutoTokenizer
 
 from ghost_encoder.acestep.lm.grammar import FIELD_TOKENS, Draft, Grammar, text_vocabulary
 from ghost_encoder.acestep.lm.loading import load_language_model
 from ghost_encoder.acestep.lm.plan import Plan
 from ghost_encoder.acestep.lm.planner import CODES_PER_SECOND, Planner
-from ghost_encoder.acestep.lm.prompts import Prompts
+from ghost_encoder.acestep.lm.prompts import SYSTEM, Prompts
 from ghost_encoder.acestep.lm.settings import CotSettings
 from ghost_encoder.demo.language_model import FULL_SIZE, write_language_model
 from ghost_encoder.settings import Runtime
 
 N_CODES = 64_000
 STUDY_SONGS = 2000
+# The tokenizer learns these, so that the fixed parts take about as few tokens as with Qwen's.
+PROTOCOL_WORDS = (
+    f"system\n{SYSTEM}user\n# Caption\n\n\n# Lyric\nNO USER INPUT\nassistant\n"
+    "bpm:\ncaption:\nduration:\nkeyscale: major minor\nlanguage:\ntimesignature:\n"
+)
 
 
 @dataclass(frozen=True)
 class Workload:
+    batch_size: int
     lyric_tokens: int
     caption_tokens: int
     duration: int
-    batch_sizes: tuple[int, ...]
 
 
-STUDY = Workload(lyric_tokens=600, caption_tokens=160, duration=180, batch_sizes=(64,))
-TENTH = Workload(lyric_tokens=60, caption_tokens=16, duration=18, batch_sizes=(8,))
+@dataclass(frozen=True)
+class Timing:
+    plans: list[Plan]
+    seconds: float
+
+
+GPU_BATCHED = Workload(batch_size=64, lyric_tokens=600, caption_tokens=160, duration=180)
+# A quarter of the metadata and of the codes. The shorter context can only favour the baseline.
+GPU_ALONE = Workload(batch_size=1, lyric_tokens=600, caption_tokens=16, duration=45)
+CPU_BATCHED = Workload(batch_size=32, lyric_tokens=30, caption_tokens=8, duration=10)
+CPU_ALONE = replace(CPU_BATCHED, batch_size=1)
 
 
 def upstream_dtype(device: str) -> torch.dtype:
@@ -112,60 +127,71 @@ def made_up_lyrics(n_songs: int, n_tokens: int) -> list[str]:
     return [" ".join(generator.choice(words, round(length))) for length in lengths]
 
 
-def compare(folder: Path, device: str, workload: Workload) -> None:
+def time_plans(plan: Callable[..., list[Plan]], workload: Workload, device: str) -> Timing:
+    if device != "cpu":  # The first call loads kernels.
+        plan(["la"], [0], duration=1, settings=CotSettings(max_caption_tokens=1))
+    lyrics = made_up_lyrics(workload.batch_size, workload.lyric_tokens)
     settings = CotSettings(max_caption_tokens=workload.caption_tokens)
-    warm_up = CotSettings(max_caption_tokens=1)
-    duration = workload.duration
-    on_gpu = device != "cpu"
+    start = time.perf_counter()
+    plans = plan(lyrics, range(len(lyrics)), duration=workload.duration, settings=settings)
+    return Timing(plans, time.perf_counter() - start)
 
-    model, tokenizer = load_language_model(folder, device=device, dtype=upstream_dtype(device))
-    planner, prompts = Planner(model, tokenizer), Prompts(tokenizer)
+
+def time_baseline(folder: Path, workload: Workload, device: str) -> Timing:
     plan_song = load_baseline(folder, device=device)
 
-    def baseline(lyrics: list[str], **options: object) -> list[Plan]:
-        return [plan_song(text, seed, **options) for seed, text in enumerate(lyrics)]
+    def plan(lyrics: list[str], seeds: range, **options: object) -> list[Plan]:
+        return [plan_song(*song, **options) for song in zip(lyrics, seeds, strict=True)]
 
-    def product(lyrics: list[str], **options: object) -> list[Plan]:
-        return planner.plan(lyrics, range(len(lyrics)), **options)
+    return time_plans(plan, workload, device)
 
-    runs = [("transformers `generate`", baseline, 1)]
-    runs += [("ghost", product, size) for size in workload.batch_sizes]
-    print(f"| Method | Batch | Tokens a song | Tokens/s | Speed-up | {STUDY_SONGS:,} such songs |")
-    print("|---|--:|--:|--:|--:|--:|")
+
+def time_product(folder: Path, workload: Workload, device: str) -> Timing:
+    planner = Planner.load(folder, device=device, dtype=upstream_dtype(device))
+    return time_plans(planner.plan, workload, device)
+
+
+def compare(folder: Path, device: str, batch_size: int | None) -> None:
+    alone, batched = (CPU_ALONE, CPU_BATCHED) if device == "cpu" else (GPU_ALONE, GPU_BATCHED)
+    batched = replace(batched, batch_size=batch_size or batched.batch_size)
+    runs = {"transformers `generate`": (time_baseline, alone), "ghost": (time_product, batched)}
+    prompts = Prompts(AutoTokenizer.from_pretrained(folder))
+
+    print(
+        "| Method | Batch | Lyric tokens | Metadata tokens | Codes | Seconds | Tokens/s | Ratio |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     rates = []
-    for name, run, size in runs:
-        if on_gpu:  # The first call loads kernels.
-            run(["la"], duration=1, settings=warm_up)
-        lyrics = made_up_lyrics(size, workload.lyric_tokens)
-        start = time.perf_counter()
-        plans = run(lyrics, duration=duration, settings=settings)
-        seconds = time.perf_counter() - start
-        tokens = sum(len(prompts.thought(plan, duration)) + len(plan.codes) for plan in plans)
-        rates.append(tokens / seconds)
+    for name, (run, workload) in runs.items():
+        timing = run(folder, workload, device)
+        metadata = np.mean([len(prompts.thought(plan, workload.duration)) for plan in timing.plans])
+        codes = np.mean([len(plan.codes) for plan in timing.plans])
+        rates.append(workload.batch_size * (metadata + codes) / timing.seconds)
         print(
-            f"| {name} | {size} | {tokens / size:.0f} | {rates[-1]:,.1f} "
-            f"| {rates[-1] / rates[0]:.1f}× | {STUDY_SONGS * seconds / size / 60:,.1f} min |",
+            f"| {name} | {workload.batch_size} | {workload.lyric_tokens} | {metadata:.0f} "
+            f"| {codes:.0f} | {timing.seconds:.1f} | {rates[-1]:,.1f} "
+            f"| {rates[-1] / rates[0]:.1f}× |",
             flush=True,
         )
-    if on_gpu:
-        peak = torch.cuda.max_memory_allocated(device) / 1e9
-        print(f"\n{torch.cuda.get_device_name(device)}; peak {peak:.1f} GB with both models.")
+    if device != "cpu":
+        minutes = STUDY_SONGS / batched.batch_size * timing.seconds / 60
+        print(
+            f"\n{torch.cuda.get_device_name(device)}: {STUDY_SONGS:,} songs would take "
+            f"{minutes:.1f} minutes, in {torch.cuda.max_memory_allocated(device) / 1e9:.1f} GB."
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--batch-sizes", type=int, nargs="+")
+    parser.add_argument("--batch-size", type=int)
     arguments = parser.parse_args()
-    device = Runtime(device=arguments.device).resolve_device()
-    workload = TENTH if device == "cpu" else STUDY
-    workload = replace(workload, batch_sizes=tuple(arguments.batch_sizes or workload.batch_sizes))
     # cuDNN plans attention anew for every length, which would slow the baseline unfairly.
     torch.backends.cuda.enable_cudnn_sdp(False)
     with tempfile.TemporaryDirectory() as name:
-        texts = made_up_lyrics(8, 600)
+        texts = [*made_up_lyrics(8, 600), PROTOCOL_WORDS]
         write_language_model(Path(name), texts, seed=0, config_overrides=FULL_SIZE, n_codes=N_CODES)
-        compare(Path(name), device, workload)
+        compare(Path(name), Runtime(device=arguments.device).resolve_device(), arguments.batch_size)
 
 
 if __name__ == "__main__":

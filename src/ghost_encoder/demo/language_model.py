@@ -116,8 +116,8 @@ def write_language_model(
         eos_token_id=tokenizer.token_to_id(_END_OF_TURN),
         pad_token_id=tokenizer.token_to_id(_END_OF_TEXT),
     )
-    # Without the library's version, the bytes do not change when it does.
-    entries = {k: v for k, v in config.to_diff_dict().items() if k != "transformers_version"}
+    # A fixed version, so that the bytes do not change with the library's.
+    entries = config.to_diff_dict() | {"transformers_version": "5.17.0"}
     (folder / "config.json").write_text(json.dumps(entries, indent=2, sort_keys=True))
 
     with torch.device("meta"):

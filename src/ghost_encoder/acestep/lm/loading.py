@@ -5,6 +5,7 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedTokenizerBase, Qwen3ForCausalLM
+from transformers.utils.logging import disable_progress_bar
 
 from ghost_encoder.errors import GhostError
 
@@ -27,6 +28,7 @@ def load_language_model(
     for name in ("config.json", "tokenizer.json"):
         if not (folder / name).is_file():
             raise refusal(f"it has no {name}")
+    disable_progress_bar()
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if config.model_type != "qwen3" or set(config.layer_types) != {"full_attention"}:
