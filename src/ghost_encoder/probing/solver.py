@@ -66,9 +66,10 @@ def solve(ridge: Ridge, labels: Array, classes: int, *, c: float, max_iterations
     if classes == 2:
         c /= 2  # By convention two classes share one weight vector, twice as long as either.
     # The mean of p (1 - p) falls from its value at even odds as the features grow stronger.
-    gear = _gear(ridge, c, (classes - 1) / classes**2 / (1 + c * ridge.energy / 32), rounds=0)
+    even_odds = (classes - 1) / classes**2
+    gear = _gear(ridge, c, even_odds / (1 + c * ridge.energy / 32), rounds=0)
     loss = _Loss(ridge, labels, classes)
-    point = backend.array(loss.logits, gear.dtype)
+    point = backend.array(loss.logits + loss.gradient() / even_odds, gear.dtype)
     mixer, solution, review, rounds = Mixer(backend, point, gear.memory), None, _FIRST_REVIEW, 0
 
     while True:
@@ -79,9 +80,8 @@ def solve(ridge: Ridge, labels: Array, classes: int, *, c: float, max_iterations
         rows = targets.reshape(len(targets), -1, targets.shape[-1])
         solution = ridge.solve(rows, c * gear.stiffness, solution)
         fitted = solution.fitted.reshape(targets.shape)
-        converged = settled & (
-            mixer.record(fitted, loss.logits) <= _allowance(backend, targets, fitted)
-        )
+        gap, allowance = mixer.record(fitted, loss.logits), _allowance(backend, targets, fitted)
+        converged = settled & (gap <= allowance)
         if converged.all() or rounds >= max_iterations:
             return Fit(solution, converged)
         point = mixer.advance(point)
@@ -89,7 +89,8 @@ def solve(ridge: Ridge, labels: Array, classes: int, *, c: float, max_iterations
         if rounds == review:
             review *= 2
             wanted = _gear(ridge, c, _revised(gear.stiffness, loss.curvature_since_mark()), rounds)
-            if wanted != gear:
+            # A change costs a factorisation, which a fit in its last rounds would not earn back.
+            if wanted != gear and (rounds >= _SLOW_ROUNDS or np.any(gap > 30 * allowance)):
                 point = loss.logits + (point - loss.logits) * (gear.stiffness / wanted.stiffness)
                 gear, point = wanted, backend.array(point, wanted.dtype)
                 mixer = Mixer(backend, point, gear.memory)
@@ -149,6 +150,10 @@ class _Loss:
                 break
         self._keep(log_p, p)
         return error < 0.01
+
+    def gradient(self) -> Array:
+        """Return the cross-entropy's gradient at the current answer."""
+        return self._p - self._truth
 
     def mark(self) -> None:
         """Remember the current answer."""
