@@ -54,14 +54,14 @@ def load_clap(checkpoint: Checkpoint, device: str = "cpu") -> Clap:
         raise damaged(root, error) from error
     finally:
         logging.set_verbosity(verbosity)
+    if tower.config.enable_fusion or extractor.sampling_rate != RATE:
+        raise GhostError(
+            f"{checkpoint.hub or root} is not an unfused 48 kHz CLAP. Use laion/clap-htsat-unfused."
+        )
     check_keys(
         root,
         missing=report["missing_keys"],
         unexpected=[key for key in report["unexpected_keys"] if key.startswith("audio_")],
         misshapen=[key for key, *_ in report["mismatched_keys"]],
     )
-    if tower.config.enable_fusion or extractor.sampling_rate != RATE:
-        raise GhostError(
-            f"{checkpoint.hub or root} is not an unfused 48 kHz CLAP. Use laion/clap-htsat-unfused."
-        )
     return Clap(tower, extractor).to(device).eval()

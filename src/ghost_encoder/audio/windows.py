@@ -31,7 +31,7 @@ def audible(windows: Sequence[np.ndarray], *, level_db: float | None = None) -> 
     levels = np.array([window.std() for window in windows], dtype=np.float64)
     if levels.max() < _amplitude(SILENT_DB):
         raise GhostError("It is silent.")
-    heard = np.flatnonzero(levels >= levels.max() * _amplitude(PAUSE_DB))
+    heard = np.flatnonzero(levels >= levels.max() * _amplitude(PAUSE_DB)).tolist()
     if level_db is None:
         return [windows[index] for index in heard]
     gain = np.float32(_amplitude(level_db) / np.sqrt(np.mean(levels[heard] ** 2)))

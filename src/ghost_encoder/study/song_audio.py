@@ -137,29 +137,32 @@ def listen(
     cards = job.cards()
     # A folder's name is left out, so that moving a model recomputes nothing.
     recipe = [job.recipe(), {role: card["revision"] for role, card in cards.items()}]
+    labels = labels or {name: str(name) for name in paths}
+    tasks, problems = {}, {}
     with ThreadPoolExecutor(runtime.workers) as pool:
-        digests = dict(zip(paths, pool.map(file_digest, paths.values()), strict=True))
-    tasks = {
-        name: Task(
-            content_key(digest, recipe), (labels or {}).get(name, str(name)), path.absolute()
-        )
-        for (name, digest), path in zip(digests.items(), paths.values(), strict=True)
-    }
+        for name, digest in zip(paths, pool.map(_digest, paths.values()), strict=True):
+            if isinstance(digest, OSError):
+                problems[name] = f"It cannot be opened ({digest.strerror})."
+            else:
+                tasks[name] = Task(
+                    content_key(digest, recipe), labels[name], paths[name].absolute()
+                )
     outcome = run_job(job, tasks.values(), store, runtime)
 
-    entries, problems = {}, {}
-    verdict = Outcome()
-    for position, (name, task) in enumerate(tasks.items()):
-        # Equal files share a key, and each of them is to be listed.
+    entries, failures = {}, {}
+    for name, task in tasks.items():
         if task.key in outcome.failures:
-            verdict.failures[str(position)] = Failure(task.label, outcome.failures[task.key].reason)
-        elif not (problem := Heard.read(outcome.entries[task.key]).problem):
-            entries[name] = verdict.entries[str(position)] = outcome.entries[task.key]
-        elif name in optional:
+            failures[name] = outcome.failures[task.key].reason
+        elif problem := Heard.read(outcome.entries[task.key]).problem:
             problems[name] = problem
         else:
-            verdict.failures[str(position)] = Failure(task.label, problem)
-    verdict.complete()
+            entries[name] = outcome.entries[task.key]
+    failures |= {name: problem for name, problem in problems.items() if name not in optional}
+    # By name, not by key: equal files share a key, and each of them is to be listed.
+    Outcome(
+        {str(name): entry for name, entry in entries.items()},
+        {str(name): Failure(labels[name], reason) for name, reason in failures.items()},
+    ).complete()
     return Listened(entries, problems, list(outcome.entries.values()), cards)
 
 
@@ -177,6 +180,13 @@ def listen_to_songs(
         optional=frozenset(name for name in paths if name[0] == ORIGINAL),
         labels={(source, song): f"{titles[song]} ({source})" for source, song in paths},
     )
+
+
+def _digest(path: Path) -> str | OSError:
+    try:
+        return file_digest(path)
+    except OSError as error:
+        return error
 
 
 def _check_not_left_behind(songs: pd.DataFrame, recordings: Path) -> None:
