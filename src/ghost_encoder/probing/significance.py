@@ -83,6 +83,8 @@ def artist_recalls(
                 correct[songs],
                 validation.labels[songs],
                 groups=None if groups is None else np.asarray(groups)[songs],
+                # The correlation lies mostly between artists, and hardly widens one recall.
+                cross_validated=False,
             ),
             p_value=None if null is None else p_value(hits[index], null.hits[:, index]),
             corrected_p_value=None if corrected is None else float(corrected[index]),
