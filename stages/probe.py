@@ -1,24 +1,24 @@
 """Probe every site for the artist, and test the answers. Reads no lyrics, audio or model."""
 
 from ghost_encoder import layout
-from ghost_encoder.files import read_table
+from ghost_encoder.files import read_json, read_table
 from ghost_encoder.params import Params
 from ghost_encoder.sites import Sites
 from ghost_encoder.stage import run_stage
 from ghost_encoder.store import Store
 from ghost_encoder.study.analysis import analyse
+from ghost_encoder.study.scorer import SCORER_FILE, SITE, Scorer
 
 
 def main(params: Params) -> None:
-    findings = analyse(
-        read_table(layout.LABELS_TABLE),
-        Sites(layout.FEATURES, layout.EMBEDDINGS),
-        read_table(layout.RETRIEVAL / "ranks.parquet"),
-        params.probe,
-        Store.of_project(),
-        device=params.runtime.resolve_device(),
-    )
+    labels, sites = read_table(layout.LABELS_TABLE), Sites(layout.FEATURES, layout.EMBEDDINGS)
+    ranks, device = read_table(layout.RETRIEVAL / "ranks.parquet"), params.runtime.resolve_device()
+    findings = analyse(labels, sites, ranks, params.probe, Store.of_project(), device=device)
     findings.write(layout.METRICS / "probe.json", layout.PLOTS / "probe", layout.PROBES)
+
+    encoder = read_json(layout.ENCODER_IDENTITY)["encoder"]
+    scorer = Scorer.fit(sites[SITE].features, labels, params.probe, encoder=encoder, device=device)
+    scorer.write(layout.PROBES / SCORER_FILE)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import pandas as pd
 from ghost_encoder.checkpoints import provenance
 from ghost_encoder.files import write_json, write_records, write_table
 from ghost_encoder.sites import Sites
-from ghost_encoder.store import Store
+from ghost_encoder.store import Store, content_key
 from ghost_encoder.study.cohort import Cohort
 from ghost_encoder.study.generated import CONDITIONS
 from ghost_encoder.study.headlines import headlines
@@ -25,7 +25,12 @@ from ghost_encoder.study.scores import (
     site_table,
 )
 from ghost_encoder.study.settings import ProbeSettings
-from ghost_encoder.study.site_names import DIT_STATE_PATTERN, PREDICTIONS_FILE, SONGS_FILE
+from ghost_encoder.study.site_names import (
+    DIT_STATE_PATTERN,
+    HASHES_FILE,
+    PREDICTIONS_FILE,
+    SONGS_FILE,
+)
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,14 @@ class Findings:
         tables: The long tables, by name.
         songs: The labels table with each song's fold.
         predictions: Every probe's out-of-fold prediction for every song.
+        hashes: Of the content of the labels and of the features.
     """
 
     metrics: dict[str, Any]
     tables: dict[str, pd.DataFrame]
     songs: pd.DataFrame
     predictions: pd.DataFrame
+    hashes: dict[str, str]
 
     def write(self, metrics: Path, plots: Path, data: Path) -> None:
         """Write the metrics to a file, and the small and the bulky tables to two folders."""
@@ -51,6 +58,7 @@ class Findings:
             write_records(plots / f"{name}.json", table)
         write_table(data / SONGS_FILE, self.songs)
         write_table(data / PREDICTIONS_FILE, self.predictions)
+        write_json(data / HASHES_FILE, self.hashes)
 
 
 def analyse(
@@ -96,7 +104,11 @@ def analyse(
             "warning: Some fits did not converge, and the tables mark them. Lower probe.c.",
             file=sys.stderr,
         )
-    return Findings(metrics, tables, labels.assign(fold=corpus.fold), predictions)
+    hashes = {
+        "labels": content_key(labels.to_dict("list")),
+        "features": content_key(measurements.digests),
+    }
+    return Findings(metrics, tables, labels.assign(fold=corpus.fold), predictions, hashes)
 
 
 def _split_sites(table: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -54,7 +54,11 @@ def features_of(sites: Sites, name: str, cohort: Cohort) -> Features:
 
 
 class Measurements:
-    """Results that are computed together on construction, and read from the store on demand."""
+    """Results that are computed together on construction, and read from the store on demand.
+
+    Attributes:
+        digests: A hash of each site's features.
+    """
 
     def __init__(
         self, wanted: Iterable[Measurement], sites: Sites, store: Store, device: str
@@ -62,10 +66,12 @@ class Measurements:
         self._features = lru_cache(maxsize=1)(lambda *which: features_of(sites, *which))
         self._chunks = {whole: _split(whole) for whole in wanted}
         self._keys: dict[Measurement, str] = {}
+        self.digests: dict[str, str] = {}
         costs: dict[str, float] = {}
         for whole, chunks in self._chunks.items():
             features = self._features(whole.site, whole.cohort)
             content = _digest(features)
+            self.digests.setdefault(whole.site, content)
             for chunk in chunks:
                 key = self._keys[chunk] = _key(chunk, content)
                 costs[key] = _cost(chunk, features.shape[1])

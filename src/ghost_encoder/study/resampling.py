@@ -16,10 +16,15 @@ def accuracy_over_artists(correct: np.ndarray, artists: np.ndarray, *, seed: int
 
     It is never narrower than the interval over songs, as it would be if all artists scored alike.
     """
-    resampled = _resample(lambda means: means[:, 0], [correct], artists, seed)
+    resampled = mean_over_artists(correct, artists, seed=seed)
     by_song = accuracy_interval(correct, artists, cross_validated=False)
     low, high = min(resampled.low, by_song.low), max(resampled.high, by_song.high)
     return Interval(by_song.estimate, low, high)
+
+
+def mean_over_artists(values: np.ndarray, artists: np.ndarray, *, seed: int = 0) -> Interval:
+    """The mean over songs, with a 95% interval for other artists like these."""
+    return _resample(lambda means: means[:, 0], [values], artists, seed)
 
 
 def spearman_over_artists(

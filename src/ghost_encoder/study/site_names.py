@@ -17,7 +17,6 @@ LADDER = (
 """The baselines that the lyric encoder must beat."""
 
 EMBEDDERS = ("clap", "muq")
-DIT_STATES = ("pre", "cross", "post")
 DIT_STATE_PATTERN = r"^(?P<condition>\w+)/(?P<state>pre|cross|post)/(?P<layer>\d+)/(?P<step>\d+)$"
 
 COT_CONTRASTS = (
@@ -32,4 +31,5 @@ COT_CONTRASTS = (
 """Where the two conditions are compared. `kv` is the mean over all key and value sites."""
 
 SONGS_FILE = "songs.parquet"
+HASHES_FILE = "hashes.json"
 PREDICTIONS_FILE = "predictions.parquet"
