@@ -21,12 +21,16 @@ def assign_folds(
     """
     classes, codes = encode_classes(labels)
     members = _members(encode_groups(groups, len(codes)))
+    if len(members) == 1:
+        raise GhostError(
+            "All the songs are near-duplicates of each other, so none can be held out."
+        )
     if not 2 <= folds <= len(members):
         raise GhostError(
             f"Cannot split {len(members)} distinct songs into {folds} folds. "
             f"Ask for 2 to {len(members)} folds."
         )
-    shuffled = [members[index] for index in np.random.default_rng(seed).permutation(len(members))]
+    shuffled = [members[index] for index in _generator(seed).permutation(len(members))]
     # Large groups go first, so that single songs can even out what they leave.
     shuffled.sort(key=lambda songs: (-len(songs), codes[songs].min()))
 
@@ -79,11 +83,17 @@ def draw_shuffles(
 
     shuffles = np.empty((count, songs), np.intp)
     # Spawned streams are independent of the one that the same seed gave the folds.
-    streams = np.random.default_rng(seed).spawn(len(alike))
+    streams = _generator(seed).spawn(len(alike))
     for stream, traders in zip(streams, alike.values(), strict=True):
         block = np.stack(traders)
         shuffles[:, block] = block[stream.random((count, len(block))).argsort(axis=1)]
     return shuffles
+
+
+def _generator(seed: int) -> np.random.Generator:
+    if seed < 0:
+        raise GhostError(f"The seed is {seed}. Give 0 or more.")
+    return np.random.default_rng(seed)
 
 
 def _members(groups: Integers) -> list[Integers]:

@@ -1,5 +1,6 @@
 """Check what callers pass in, and bring it to one form."""
 
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -45,13 +46,18 @@ def checked_features(features: Features, songs: int | None = None) -> Features:
 
 def encode(values: ArrayLike, name: str, songs: int | None = None) -> tuple[NDArray[Any], Integers]:
     """Return the sorted distinct values, and each song's position among them."""
-    array = np.asarray(values)
+    # numpy would turn a NaN in a list of names into the name "nan".
+    array = np.asarray(values, object if isinstance(values, list | tuple) else None)
     if array.ndim != 1 or (songs is not None and len(array) != songs):
         wanted = "" if songs is None else f", {songs} in all"
         raise GhostError(f"The {name} have shape {array.shape}. Give one per song{wanted}.")
     if array.dtype.kind in "Of":
         items = array.tolist()
-        missing = [row for row, item in enumerate(items) if item is None or item != item]
+        missing = [
+            row
+            for row, item in enumerate(items)
+            if not isinstance(item, str | bytes | Real | np.bool_) or item != item
+        ]
         if missing:
             raise GhostError(f"The {name} have no value in row {missing[0]} (from 0). Fill it in.")
         array = np.array(items)

@@ -59,6 +59,8 @@ class Preparer:
         if isinstance(self._options, TfIdf):
             return is_repeated_row(self._features)
         xp, rows = self.backend.xp, self._features
+        if not rows.shape[1]:
+            return True
         spans = self.backend.host(xp.amax(rows, axis=0) - xp.amin(rows, axis=0))
         # A small activation is a sum of typical ones, and has their rounding error.
         sizes = np.abs(self.backend.host(rows[0]))
