@@ -125,6 +125,9 @@ def test_names_that_are_hard_to_match(artist, lyrics, expected):
         ("Lord Byron", "Praise the Lord"),
         ("Chorus", "[Chorus]\nSalt"),
         ("Ed Sheeran", "I need the edge, I mended it"),
+        ("T.I.", "Isn't I who knows"),
+        ("Foo Fighters", "fee fi fo fum"),
+        ("My Chemical Romance", "O Lord, My shepherd"),
         ("!!!", "Go!!!"),
     ],
 )
@@ -146,6 +149,12 @@ def test_doubtful_mentions_are_listed_and_can_be_replaced():
     ]
     assert result.replacements.empty
     assert masked("Future", lyrics, replace_doubtful=True) == "[Verse]\nSalt\nI see the #"
+
+
+def test_a_part_of_a_name_can_be_spared():
+    lyrics = "Vorlane Sunday plays on Sunday"
+    assert masked("Vorlane Sunday", lyrics) == "# plays on #"
+    assert masked("Vorlane Sunday", lyrics, spared=["Sunday"]) == "# plays on Sunday"
 
 
 def test_the_modes():

@@ -82,11 +82,12 @@ def test_each_way_of_saving_gives_the_same_corpus(read, name):
     assert_is_the_table(read(SAVED[name], name))
 
 
-def test_a_workbook_with_notes_a_title_and_a_numeric_cell(tmp_path):
+def test_a_workbook_with_notes_a_title_a_number_and_merged_cells(tmp_path):
     with pd.ExcelWriter(tmp_path / "songs.xlsx") as book:
         pd.DataFrame({"notes": ["draft"]}).to_excel(book, sheet_name="Notes")
         TABLE.astype(object).replace("1979", 1979).to_excel(book, sheet_name="Songs", startrow=2)
         book.sheets["Songs"]["A1"] = "My songs"
+        book.sheets["Songs"].merge_cells("B4:B5")
     assert_is_the_table(read_corpus(tmp_path / "songs.xlsx", FetchSettings()))
 
 

@@ -113,8 +113,15 @@ def _forms_by_artist(songs: pd.DataFrame, settings: AnonymizeSettings) -> dict[s
     if "aliases" in songs:
         for artist, cell in set(zip(songs["artist"], songs["aliases"].fillna(""), strict=True)):
             listed[artist].update(cell.splitlines())
+    spared = set(map(fold, settings.spared))
     return {
-        artist: name_forms(artist, aliases=sorted(listed[artist]), given=given[fold(artist)])
+        artist: [
+            form
+            for form in name_forms(
+                artist, aliases=sorted(listed[artist]), given=given[fold(artist)]
+            )
+            if form.letters not in spared
+        ]
         for artist in songs["artist"].unique()
     }
 

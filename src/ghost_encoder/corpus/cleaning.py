@@ -39,9 +39,9 @@ _OLD_PAGE_TITLE = re.compile(
 _DESCRIPTION = re.compile(r"\A.{0,3000}?(?:…|\.\.\.) ?Read More", re.S)
 _TICKETS = re.compile(r"See [^\n]{1,100}? Live\n?Get tickets as low as \$\d+(?:,\d{3})*")
 # Glued to its neighbours or alone on its line. With more words after a space, it is sung.
-_RECOMMENDATION = re.compile(
-    r"You might also like(?=[A-Z\[(\"'\d]|$)|(?<=[a-z\]])You might also like", re.M
-)
+_RECOMMENDATION = re.compile(r"You might also like(?:(?=[A-Z\[(\"'\d]|$)|(?<=[a-z\]].{19}))", re.M)
+# Adverts are first marked with NUL. One that opens a line must not leave a stanza break behind.
+_ADVERT_LINE = re.compile(r"(?<=\n)\0++\n?(?!\[)")
 _EMBED = re.compile(r"(?:(?<![\d.])\d{1,4}(?:\.\dK)?|(?<! ))Embed(?:Share URLCopyEmbedCopy)?\Z")
 _SPACES = re.compile(r"  +")
 _BLANK_LINES = re.compile(r"\n{3,}")
@@ -78,8 +78,10 @@ def _without_residue(text: str) -> str:
     if "You might also like" in text or "Get tickets" in text:
         text = _TICKETS.sub("\0", text)
         text = _RECOMMENDATION.sub("\0", text)
-        text = re.sub(r"(?<=\n)[\0\n]*\0\n?(?!\[)|\A\0", "", text).replace("\0", "\n")
-    return _EMBED.sub("", text.rstrip()) if "Embed" in text else text
+        text = _ADVERT_LINE.sub("", text).replace("\0", "\n")
+    text = text.rstrip()
+    embed = _EMBED.search(text, max(len(text) - 50, 0))
+    return text[: embed.start()] if embed else text
 
 
 def _first_header(text: str) -> int:

@@ -69,6 +69,8 @@ class _Match:
             return self._as_spelled_out("".join(spelled))
         if _STYLISED.search(self.folded) and not self.folded.strip("$").isdigit():
             return "name"
+        if len(self.folded) < len(form.letters) < 5:
+            return "ordinary"  # Only a long name is still itself with a double letter halved.
         strange = sum(not _is_everyday(token) for token in tokens)
         if strange and len(form.letters) > 2:
             # Spaces in odd places cut a name into syllables, or else run across a sentence.
@@ -80,6 +82,8 @@ class _Match:
 
     def _as_spelled_out(self, letters: str) -> Verdict:
         runs_on = _LETTER_BEFORE.search(self.before) or _LETTER_AFTER.match(self.after)
+        if len(letters) < 4 and " " in self.text and not self.text.isupper():
+            return "ordinary"  # The "t I" of "isn't I".
         if letters != self.form.letters:
             return "name" if len(letters) > 3 else "ordinary"
         # N-A-S-T-Y is not Nas, but a long name is itself wherever it stands.

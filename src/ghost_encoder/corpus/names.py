@@ -1,7 +1,7 @@
 """The forms of an artist's name, and a pattern for all the ways to write each."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile, groupby, pairwise
@@ -75,17 +75,13 @@ def name_forms(
     wholes, parts = [], []
     for kind, names in sources.items():
         # Lyrics are folded letter for letter, which makes "æ" an "a" where a name has "ae".
-        for words in (split_name(n) for name in names for n in (name, fold_in_place(name))):
+        for words in (_split(n) for name in names for n in (name, fold_in_place(name))):
             bare = tuple(dropwhile(FILLERS.__contains__, words))
             aloud = tuple(said for word in words for said in lexicon.read_aloud(word))
             wholes += [Form(words, kind), Form(aloud, kind)]
             if len(bare) > 1:
                 wholes.append(Form(bare, kind))
-            for word in words[1:] if words and words[0] in _TITLES else words:
-                # "God" is no name of the rapper known as "6 God": an alias lends only rare parts.
-                is_telling = kind == "name" or (len(word) > 2 and not lexicon.is_ordinary(word))
-                if is_telling and len(word) > 1 and word not in FILLERS and not word.isdigit():
-                    parts.append(Form((word,), "part"))
+            parts += [Form((word,), "part") for word in _parts(words, kind, alone=len(bare) == 1)]
     forms: dict[tuple[str, ...], Form] = {}
     for form in wholes + parts:
         if form.words:
@@ -93,7 +89,18 @@ def name_forms(
     return list(forms.values())
 
 
-def split_name(name: str) -> tuple[str, ...]:
+def _parts(words: tuple[str, ...], kind: Kind, *, alone: bool) -> Iterator[str]:
+    """The words of a name that may stand for all of it. "Who" may for The Who, being `alone`."""
+    for word in words[1:] if words and words[0] in _TITLES else words:
+        if len(word) < 2 or word in FILLERS or word.isdigit():
+            continue
+        is_of_the_name = kind == "name" and (alone or word not in lexicon.SMALL_WORDS)
+        # "God" is no name of the rapper known as "6 God": an alias lends only its rare words.
+        if is_of_the_name or (len(word) > 2 and not lexicon.is_ordinary(word)):
+            yield word
+
+
+def _split(name: str) -> tuple[str, ...]:
     """A name's words, with digits apart from letters, and initials such as R.E.M. as one word."""
     words = name_words(name)
     if len(words) > 2 and all(len(word) == 1 for word in words):

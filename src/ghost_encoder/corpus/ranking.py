@@ -27,7 +27,7 @@ from ghost_encoder.errors import GhostError
 _SONG_DEPTH = 5
 _SAME_GENRE = {"rap": "hiphop", "rb": "rnb", "randb": "rnb"}
 _YEAR = re.compile(r"\d{4}")
-_GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[,. ]\d{3})+")
+_GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}(?:(?:[,\s]\d{3})+|(?:\.\d{3}){2,})")
 
 _fold = lru_cache(maxsize=1 << 16)(fold)
 
@@ -124,11 +124,7 @@ def _fault(row: Row, settings: FetchSettings) -> str | None:
 
 def _popularity(row: Row) -> float:
     text = row.get("popularity", "1") or "0"
-    if (
-        not text.isdigit()
-        and _GROUPED_DIGITS.fullmatch(text)
-        and not re.fullmatch(r"\d+\.\d+", text)
-    ):
+    if not text.isdigit() and _GROUPED_DIGITS.fullmatch(text):
         text = re.sub(r"\D", "", text)
     try:
         value = float(text)

@@ -18,7 +18,7 @@ _TRACK_NUMBER = re.compile(r"^(?:\d{1,2}[-.])?\d{1,3}[ ._)-]+")
 # Remarks that leave it the same recording. "(Live)" and "(Remix)" do not.
 _REMARK = re.compile(
     r"(?:\s*(?:[(\[]| - )(?:feat\b|ft\b|with |official|explicit|album version|(?:\d{4} )?remaster)"
-    r"[^()\[\]]*[)\]]?)+$",
+    r"[^()\[\]]*+[)\]]?)+$",
     re.I,
 )
 

@@ -73,6 +73,7 @@ class AnonymizeSettings(Settings):
         aliases: Artist to further names, which are replaced wherever they occur.
         pronunciations: Word to ARPAbet phonemes, such as `B IY0 AA1 N S EY0`.
         replacements: A name, or one word of it, to its stand-in.
+        spared: Words never taken for a name on their own, such as `sunday` in a band's name.
         replace_doubtful: Also replace mentions that may be ordinary words.
     """
 
@@ -81,6 +82,7 @@ class AnonymizeSettings(Settings):
     aliases: dict[Text, tuple[Text, ...]] = Field(default_factory=dict)
     pronunciations: dict[Text, Text] = Field(default_factory=dict)
     replacements: dict[Text, Text] = Field(default_factory=dict)
+    spared: tuple[Text, ...] = ()
     replace_doubtful: bool = False
 
 

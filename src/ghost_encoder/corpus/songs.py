@@ -106,7 +106,8 @@ def build_corpus(
             artist=tidy(song.artist),
             title=tidy(song.title),
             genre=tidy(song.genre),
-            lyrics=song.lyrics.replace("\r\n", "\n").replace("\r", "\n").strip(),
+            aliases=repair(song.aliases),
+            lyrics=_storable(song.lyrics),
         )
         if not (reason := _fault(song)):
             identifier = _song_id(song)
@@ -166,6 +167,11 @@ def _fault(song: Song) -> str | None:
     if max(len(song.artist), len(song.title), len(song.genre)) > MAX_NAME_CHARACTERS:
         return f"artist, title or genre longer than {MAX_NAME_CHARACTERS} characters"
     return lyrics_fault(song.lyrics)
+
+
+def _storable(lyrics: str) -> str:
+    """With plain line ends, and without the lone surrogates that JSON allows but Parquet not."""
+    return lyrics.encode(errors="ignore").decode().replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def _song_id(song: Song) -> str:

@@ -14,6 +14,7 @@ from ghost_encoder.errors import GhostError
 
 if TYPE_CHECKING:
     import pandas as pd
+    from python_calamine import CalamineWorkbook
 
 # The columns that mark Kaggle's dump of Genius.
 RANKED_DUMP = ("tag", "views", "features")
@@ -31,10 +32,9 @@ COLUMN_NAMES = {
     **{name: name for name in RANKED_DUMP},
 }
 _USUAL_NAMES = set(" ".join(COLUMN_NAMES.values()).split())
-DELIMITED = (".csv", ".tsv", ".tab")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
-SUFFIXES = (*DELIMITED, *WORKBOOKS, *JSON, ".parquet")
+SUFFIXES = (".csv", ".tsv", *WORKBOOKS, *JSON, ".parquet")
 HEADER_SEARCH_ROWS = 50
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_UNSTREAMED_BYTES = 1_000_000_000
@@ -101,7 +101,8 @@ class Table:
                             "line break in it, and remove rows that are not songs."
                         )
                     if cells != header:
-                        yield _pick(cells, positions)
+                        cells += [""] * (len(header) - len(cells))
+                        yield {ours: cells[at].strip() for ours, at in positions.items()}
                     line = skipped + 2 + reader.line_num
             except csv.Error as error:
                 raise GhostError(
@@ -113,8 +114,8 @@ class Table:
         from python_calamine import CalamineError, CalamineWorkbook
 
         try:
-            book = CalamineWorkbook.from_path(self.path)
-            sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+            with CalamineWorkbook.from_path(self.path) as book:
+                sheets = {name: _cells(book, name) for name in book.sheet_names}
         except CalamineError:
             raise GhostError(f"{self.path} is not a readable workbook. Save it again.") from None
         tops = {
@@ -218,6 +219,17 @@ def not_text(path: Path, encoding: str) -> GhostError:
     )
 
 
+def _cells(book: "CalamineWorkbook", name: str) -> list[list[Any]]:
+    """A sheet's rows. A cell merged downwards, such as an artist beside its songs, fills each."""
+    merges = Path(book.path or "").suffix.lower() != ".ods"
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or []:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
 def _split_header(line: str) -> tuple[list[str], str]:
     """A line's cells under the delimiter that reveals most column names, and that delimiter.
 
@@ -234,7 +246,7 @@ def _key(name: str) -> str:
 
 
 def _pick(cells: Sequence[Any], positions: Mapping[str, int]) -> Row:
-    return {ours: _text(cells[at]) if at < len(cells) else "" for ours, at in positions.items()}
+    return {ours: _text(cells[at]) for ours, at in positions.items()}
 
 
 def _text(cell: Any) -> str:
