@@ -216,6 +216,12 @@ def test_a_plain_table_is_never_cut_but_refused_when_too_long(read, monkeypatch)
         read(text)
 
 
+def test_listing_artists_selects_them_from_a_plain_table(read):
+    text = as_csv([["artist", "lyrics"], ["Birch", verse(1)], ["411", verse(2)]])
+    songs = read(text, artists={411: "ska"}).songs
+    assert songs[["artist", "genre"]].to_numpy().tolist() == [["411", "ska"]]
+
+
 def kaggle(rows):
     header = ["title", "tag", "artist", "year", "views", "features", "lyrics", "language"]
     return as_csv([header, *rows])

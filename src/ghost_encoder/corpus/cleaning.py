@@ -52,7 +52,7 @@ def clean_lyrics(text: str) -> str:
     """Lyrics as the model should see them, but with any names still in place.
 
     A header such as `[Verse 2: A & B]` becomes `[Verse]`. One with no known type, such as a
-    performer's name or a credit, goes. Cleaning twice changes nothing.
+    performer's name or a credit, goes.
     """
     text = _tidy_lines(_without_residue(_tidy_lines(repair(text))))
     text = _UNBRACKETED_HEADER.sub(lambda found: f"[{found[found.lastindex or 0]}]", text)

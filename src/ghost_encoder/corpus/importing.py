@@ -19,8 +19,8 @@ _REQUIRED = ("artist", "lyrics")
 def read_corpus(path: Path, settings: FetchSettings) -> Corpus:
     """Read a table, a lyricsgenius dump, or a folder of them or of text files.
 
-    Everything is kept, unless `settings.select` asks for the top artists and songs or the table
-    is a ranked dump.
+    Everything is kept, unless the settings ask for the top artists and songs or list artists,
+    or the table is a ranked dump.
     """
     path = Path(path)
     if not path.exists():
@@ -31,7 +31,7 @@ def read_corpus(path: Path, settings: FetchSettings) -> Corpus:
     rows = iter(source)
     first = list(islice(rows, 1))
     is_ranked = any(row.keys() >= set(RANKED_DUMP) for row in first)
-    if settings.select == "top" or (settings.select == "auto" and is_ranked):
+    if settings.select == "top" or (settings.select == "auto" and (is_ranked or settings.artists)):
         return top_of_rows(source, settings)
     return build_corpus(map(song_of_row, _limited(chain(first, rows), path)))
 

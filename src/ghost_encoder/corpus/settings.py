@@ -14,7 +14,10 @@ MANIFEST_SUFFIX = "manifest.json"
 PAPER_ARTISTS_PER_GENRE = 20
 PAPER_SONGS_PER_ARTIST = 20
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+# YAML reads a name such as 311 as a number.
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1), Field(coerce_numbers_to_str=True)
+]
 Column = Literal["artist", "title", "lyrics", "genre", "aliases", "popularity", "year", "language"]
 Variation = Literal["remix", "cover", "edit", "live", "translation"]
 
@@ -28,7 +31,7 @@ class FetchSettings(Settings):
         artists: Artist to genre. If given, it replaces the charts.
         genius_ids: Artist to Genius id, where the name does not find it. Null skips the artist.
         select: `top` filters and ranks as the paper does, and `all` takes a file whole. `auto` is
-            `top` for Genius and for a ranked dump like Kaggle's, and `all` otherwise.
+            `top` for a ranked dump like Kaggle's or with `artists`. Genius is always `top`.
         artists_per_genre: With `top`, how many artists each genre keeps.
         songs_per_artist: With `top`, how many songs each artist keeps.
         language: With `top`, the ISO 639-1 code of the songs to keep, or null for any.
