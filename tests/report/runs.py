@@ -14,6 +14,8 @@ from ghost_encoder.study.retrieval import RANK_COLUMNS
 from tests.study.studies import analyse_folder, write_findings
 
 SAMPLE = "data/a #1 song?.flac"
+AWKWARD_ARTISTS = ["<script>alert(1)</script>", "=1+1", 'A$AP "Ünö", Jr.']
+AWKWARD_GENRES = ["R&B_$\\input{x}$ 100%", "</text><script>alert(3)</script>"]
 EFFECTS = {"none": 0.6, "erase": 0.1, "random": 0.58, "swap": 0.1, "random_swap": 0.5}
 
 
@@ -41,13 +43,18 @@ def write_retrieval(root, labels, covered):
     for condition in ("nocot", "cot"):
         distances = 1 + random.random((len(songs), len(songs)))
         distances -= np.diag(random.random(len(songs)) < covered) * random.random(len(songs))
-        tables.append(ranks.rank_originals(distances, songs.index, songs).assign(condition=condition))
+        tables.append(
+            ranks.rank_originals(distances, songs.index, songs).assign(condition=condition)
+        )
         metrics[condition] = {"artist": ranks.against_chance(tables[-1], "artist")}
-    table = pd.concat(tables, ignore_index=True).assign(generated_audio=SAMPLE, original_audio=SAMPLE)
+    table = pd.concat(tables, ignore_index=True).assign(
+        generated_audio=SAMPLE, original_audio=SAMPLE
+    )
     labelled, ks = table.join(songs["genre"], on="id"), (1, 5, 10, 25, 50, 100, 200, 400)
     write_table(root / RANKS, table)
     write_records(root / "plots/clews/retrieval.json", ranks.retrieval_curves(labelled, ks))
     write_records(root / "plots/clews/paired.json", ranks.paired_curves(labelled, ks))
+    metrics["cot_vs_nocot"] = {"overall": ranks.cot_against_nocot(table, "overall")}
     write_json(root / "metrics/clews.json", metrics)
 
 
@@ -55,7 +62,11 @@ def write_intervention(root):
     rows = []
     for (arm, kept), embedder in product(EFFECTS.items(), ("clap", "muq")):
         taken, moved = 0.5 if arm == "swap" else 0.06, 0.05 if arm == "none" else 0.4
-        for kind, value in (("transfer", kept), ("taken_for_target", taken), ("audio_change", moved)):
+        for kind, value in (
+            ("transfer", kept),
+            ("taken_for_target", taken),
+            ("audio_change", moved),
+        ):
             chance = 0.1 if kind == "transfer" else None
             rows.append((arm, f"{kind}/{embedder}", value, value - 0.05, value + 0.05, chance))
     columns = ["arm", "measure", "value", "low", "high", "chance"]

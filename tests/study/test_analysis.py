@@ -151,6 +151,7 @@ def test_a_ragged_corpus_is_probed_against_its_own_chance_level(tmp_path):
     assert findings.metrics["chance"] == pytest.approx(6 / 27, abs=1e-6)
     assert findings.songs["fold"][:3].nunique() == 1
     assert findings.tables["artists"].set_index("artist").loc["Artist 003", "recall"] == 0
+    assert skipped(findings)["lone_artists"].startswith("1 of the artists")
     assert "fewer than two artists" in skipped(findings)["rq2/genre 2"]
     assert "probe.tested" in skipped(findings)["tests/nocot/lyrics"]
 

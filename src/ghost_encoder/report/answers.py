@@ -62,10 +62,10 @@ def artist_or_genre(run: Run) -> Answer:
     if not inside:
         return _skipped(run.why_skipped("rq2") or "No genre has two artists to tell apart.")
     above = sum(row.low > row.chance for row in inside)
-    worst, *_ = ranked = sorted(inside, key=lambda row: row.accuracy)
+    worst, best = (pick(inside, key=lambda row: row.accuracy) for pick in (min, max))
     evidence = (
         f"With genre held fixed, accuracy runs from {estimate(worst)} ({worst.genre}) to "
-        f"{estimate(ranked[-1])} ({ranked[-1].genre}), and is clearly above chance in {above} of "
+        f"{estimate(best)} ({best.genre}), and is clearly above chance in {above} of "
         f"{counted(len(inside), 'genre')}."
     )
     if test := _test(run, ENCODER, "within_genre"):
@@ -81,8 +81,8 @@ def through_the_dit(run: Run) -> Answer:
     if not (kv := run.site("nocot/kv")):
         return _skipped("The features hold no keys and values.")
     evidence = (
-        f"The cross-attention keys and values average {ranged(kv)}, which is "
-        f"{change(run.comparison('nocot/kv', ENCODER))} from the encoder. "
+        f"The cross-attention keys and values average {ranged(kv)}, a change from the encoder of "
+        f"{change(run.comparison('nocot/kv', ENCODER))}. "
     )
     states = run.rows("dit_states", condition="nocot", state="post")
     if not states:
@@ -129,11 +129,18 @@ def with_cot(run: Run) -> Answer:
     if audio:
         changes = listed(f"{change(row)} ({name(embedder)})" for embedder, row in audio.items())
         evidence += f". In the audio the change is {changes}"
-    rows = list(audio.values()) or [merged]
-    weaker, stronger = any(row.high < 0 for row in rows), any(row.low > 0 for row in rows)
-    if weaker == stronger:
-        return Answer("Mixed" if weaker else "Not shown", "open", f"{evidence}.")
-    return Answer("Weakens it" if weaker else "Strengthens it", "yes", f"{evidence}.")
+    if covered := run.metrics["clews"].get("cot_vs_nocot", {}).get("overall"):
+        moved = "higher" if covered["gain"] > 0 else "lower"
+        if covered["p_value"] > run.alpha:
+            moved = "no differently"
+        evidence += f". CLEWS ranks the originals {moved} ({p_phrase(covered['p_value'])})"
+    # The verdict is the audio's, and needs both embedders to point the same way.
+    rows = list(audio.values())
+    weaker = all(row.difference < 0 for row in rows) and any(row.high < 0 for row in rows)
+    stronger = all(row.difference > 0 for row in rows) and any(row.low > 0 for row in rows)
+    return _shown(
+        weaker or stronger, f"{evidence}.", "Less in audio" if weaker else "More in audio"
+    )
 
 
 def imitates(run: Run) -> Answer:
@@ -198,7 +205,7 @@ def causes(run: Run) -> Answer:
             findings.append(
                 (
                     apart,
-                    f"{verb} takes {measure_name(before.measure)} from {number(before.value)} to "
+                    f"{verb} moves {measure_name(before.measure)} from {number(before.value)} to "
                     f"{ranged(edited, 'value')}; a random edit gives {ranged(random, 'value')}.",
                 )
             )

@@ -8,6 +8,7 @@ from ghost_encoder.report.drawing import (
     INK,
     ORANGE,
     SOURCE_COLOURS,
+    THIRD_INCHES,
     Chart,
     Series,
     add_legend,
@@ -31,7 +32,7 @@ _ARM_COLOURS = {"none": GREY, "erase": BLUE, "random": ORANGE, "swap": BLUE, "ra
 def audio_probes(run: Run, embedder: str) -> Chart | None:
     return dot_chart(
         f"{label(embedder)}: probes on the audio",
-        "Trained and tested on the same kind of audio, over all songs and within each genre.",
+        "Each probe is trained and tested on one kind of audio.",
         [
             Series(
                 label(source),
@@ -43,6 +44,9 @@ def audio_probes(run: Run, embedder: str) -> Chart | None:
             )
             for source, colour in SOURCE_COLOURS.items()
         ],
+        top=max(
+            (row.high for row in run.rows("sites") if row.site.startswith("audio/")), default=0
+        ),
     )
 
 
@@ -61,6 +65,7 @@ def transfer(run: Run, embedder: str) -> Chart | None:
             )
             for condition in CONDITIONS
         ],
+        top=max((row.high for row in run.rows("transfer")), default=0),
     )
 
 
@@ -83,7 +88,7 @@ def retrieval(run: Run, scope: str) -> Chart | None:
         axes.grid()
         add_legend(axes)
 
-    return Chart(*_SCOPES[scope], draw, 2.6)
+    return Chart(*_SCOPES[scope], draw, 2.4, THIRD_INCHES)
 
 
 def interventions(run: Run) -> list[Chart | None]:
@@ -103,6 +108,7 @@ def interventions(run: Run) -> list[Chart | None]:
             ],
             column="value",
             axis_label="",
+            width=THIRD_INCHES,
         )
         for measure in measures
     ]

@@ -5,9 +5,10 @@ import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 from xml.etree import ElementTree
 
+import numpy as np
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -19,8 +20,10 @@ from ghost_encoder.report.wording import estimate
 BLUE, ORANGE, GREEN, PURPLE = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 GREY, INK = "#7b8490", "#1d232b"
 SOURCE_COLOURS = {"nocot": BLUE, "cot": ORANGE, "original": GREEN}
-PANEL_INCHES = 4.2
+# The widths of a panel of which two, or three, fill a row.
+HALF_INCHES, THIRD_INCHES = 4.2, 3.3
 
+_LEGEND_CHARACTERS = 40
 _MARKERS = "osD^"
 _STYLE = {
     "axes.axisbelow": True,
@@ -44,12 +47,13 @@ _STYLE = {
 
 @dataclass(frozen=True)
 class Chart:
-    """One panel: its words, what draws it, and its height in inches."""
+    """One panel: its words, what draws it, and its size in inches."""
 
     title: str
     caption: str
     draw: Callable[[Axes], None]
-    height: float = 2.8
+    height: float
+    width: float = HALF_INCHES
 
 
 @dataclass(frozen=True)
@@ -69,10 +73,13 @@ def dot_chart(
     column: str = "accuracy",
     axis_label: str = "Accuracy",
     chance: float | None = None,
+    top: float = 0.0,
+    width: float = HALF_INCHES,
 ) -> Chart | None:
     """Estimates with their intervals in named rows, or None if there are no points.
 
-    Each row marks its points' own `chance`, or else the one given.
+    A line marks each point's own `chance`, or else the one given. The axis reaches at least
+    `top`, so that charts side by side can share a scale.
     """
     named = dict.fromkeys(row for one in series for row in one.points)
     rows = {row: [one for one in series if one.points.get(row)] for row in named}
@@ -83,27 +90,35 @@ def dot_chart(
     middles = [sum(heights[:index]) + height / 2 for index, height in enumerate(heights)]
 
     def draw(axes: Axes) -> None:
+        levels, edges = [], [0.0]
         for (row, present), middle, height in zip(rows.items(), middles, heights, strict=True):
             axes.axhline(middle + height / 2, color="#eef0f3", linewidth=0.6, zorder=0)
             for place, one in enumerate(present):
                 point, y = one.points[row], middle + place - (len(present) - 1) / 2
                 marker = _MARKERS[series.index(one) % len(_MARKERS)]
                 _draw_point(axes, point, column, y, one, marker)
-            level = getattr(present[0].points[row], "chance", chance)
-            if level is not None and level == level:
-                ends = [middle - height / 2, middle + height / 2]
-                axes.plot([level] * 2, ends, color=INK, linewidth=0.7, zorder=1, label="Chance")
+            levels += [getattr(one.points[row], "chance", chance) for one in present]
+            edges += list(edges[-1] + np.linspace(0, height, len(present) + 1)[1:])
+        if np.isfinite(level := np.array(levels, float)).any():
+            line: dict[str, Any] = {
+                "color": INK,
+                "linewidth": 0.7,
+                "baseline": None,
+                "label": "Chance",
+            }
+            axes.stairs(level, edges, orientation="horizontal", **line)
         axes.set_yticks(middles, [textwrap.fill(row, 24, max_lines=2) for row in rows])
         axes.set(ylim=(sum(heights), 0), xlabel=axis_label)
-        axes.set_xlim(min(0, axes.dataLim.x0) - 0.02 * axes.dataLim.x1)
+        right = max(top, axes.dataLim.x1, 0.01)
+        axes.set_xlim(-0.025 * right, 1.025 * right)
         axes.grid(axis="x")
         axes.spines["left"].set_visible(False)
         add_legend(axes)
 
-    return Chart(title, caption, draw, 0.95 + 0.135 * sum(heights))
+    return Chart(title, caption, draw, 0.95 + 0.135 * sum(heights), width)
 
 
-def add_legend(axes: Axes, columns: int = 4) -> None:
+def add_legend(axes: Axes) -> None:
     """Put a legend above the panel, with each label once and chance last."""
     handles, labels = axes.get_legend_handles_labels()
     entries = sorted(
@@ -114,7 +129,7 @@ def add_legend(axes: Axes, columns: int = 4) -> None:
             [handle for _, handle in entries],
             [text for text, _ in entries],
             loc="outside upper center",
-            ncols=columns,
+            ncols=4 if sum(len(text) for text, _ in entries) <= _LEGEND_CHARACTERS else 2,
             columnspacing=1.2,
             handlelength=1.4,
             handletextpad=0.5,
@@ -126,12 +141,12 @@ def render(
     warnings: Sequence[str],
     kind: Literal["svg", "pdf"],
     *,
-    width: float = PANEL_INCHES,
+    width: float | None = None,
 ) -> bytes:
     """Draw charts side by side, with the run's warnings below. Several get their titles."""
     with style.context(["default", _STYLE, {"svg.hashsalt": charts[0].title}]):
         height = max(chart.height for chart in charts) + 0.15 * len(warnings)
-        figure = Figure((width, height), layout="constrained")
+        figure = Figure((width or charts[0].width, height), layout="constrained")
         for chart, axes in zip(
             charts, figure.subplots(1, len(charts), squeeze=False)[0], strict=True
         ):
@@ -139,7 +154,7 @@ def render(
             if len(charts) > 1:
                 axes.set_title(chart.title)
         if warnings:
-            figure.supxlabel("\n".join(warnings), fontsize=6.5, color="#9a4a00")
+            figure.supxlabel("\n".join(warnings), fontsize=6.2, color="#9a4a00")
         file = io.BytesIO()
         date = "Date" if kind == "svg" else "CreationDate"
         figure.savefig(file, format=kind, metadata={date: None, "Creator": None})
@@ -163,7 +178,7 @@ def inline_svg(chart: Chart, warnings: Sequence[str]) -> str:
 
 
 def _shorten(value: str) -> str:
-    value = re.sub(r"font-family:[^;]*;? ?", "", value)
+    value = re.sub(r"font-family:[^;]*;?|(?<=[:;]) ", "", value)
     return " ".join(re.sub(r"\d+\.\d{3,}", lambda m: f"{float(m[0]):.1f}", value).split())
 
 

@@ -11,6 +11,7 @@ from ghost_encoder.report.drawing import (
     ORANGE,
     PURPLE,
     SOURCE_COLOURS,
+    THIRD_INCHES,
     Chart,
     Series,
     add_legend,
@@ -59,8 +60,8 @@ def ladder(run: Run) -> Chart | None:
         "Lyrics betray their writer to any good text model. Only what the encoder gains over the "
         "best of these rungs can be credited to its training.",
         [
-            Series("Baseline", GREY, {label(rung): run.site(rung) for rung in LADDER}),
-            Series("Trained on music", BLUE, {label(ENCODER): run.site(ENCODER)}),
+            Series("Baselines", GREY, {label(rung): run.site(rung) for rung in LADDER}),
+            Series("The model", BLUE, {label(ENCODER): run.site(ENCODER)}),
         ],
     )
 
@@ -84,10 +85,13 @@ def layers(run: Run) -> Chart | None:
         top = max(*high, *(row.accuracy for row in baselines.values()))
         axes.set(xlabel="Lyric encoder layer", ylabel="Artist accuracy", ylim=(0, 1.05 * top))
         axes.grid(axis="y")
-        add_legend(axes, columns=2)
+        add_legend(axes)
 
     return Chart(
-        "Layer by layer", "The lyric encoder's layers, counted from 0, and its output.", draw, 3.0
+        "Layer by layer",
+        "Accuracy at each layer of the lyric encoder, counted from 0, and at its output.",
+        draw,
+        3.0,
     )
 
 
@@ -150,7 +154,7 @@ def dit_states(run: Run, condition: str, state: str) -> Chart | None:
     darkest = max(run.tables["dit_states"]["accuracy"].max(), 2 * run.chance)
 
     def draw(axes: Axes) -> None:
-        axes.pcolormesh(grid, cmap="Blues", vmin=0, vmax=darkest)
+        axes.pcolormesh(grid, cmap="Blues", vmin=0, vmax=darkest, edgecolors="white", lw=0.5)
         for (row, step), value in np.ndenumerate(grid):
             text = f"{value:.2f}".removeprefix("0") + ("" if converged[row, step] else UNCONVERGED)
             colour = "white" if value > 0.6 * darkest else INK
@@ -160,7 +164,9 @@ def dit_states(run: Run, condition: str, state: str) -> Chart | None:
         axes.set(xlabel="Denoising step", ylabel="DiT layer", ylim=(len(grid), 0))
         axes.spines[:].set_visible(False)
 
-    return Chart(f"{label(state)}, {name(condition)}", "", draw, 0.75 + 0.22 * len(grid))
+    return Chart(
+        f"{label(state)}, {name(condition)}", "", draw, 0.6 + 0.2 * len(grid), THIRD_INCHES
+    )
 
 
 def streams(run: Run) -> Chart | None:
@@ -191,10 +197,13 @@ def null_distribution(run: Run, site: str) -> Chart | None:
             if len(part := nulls[nulls["shuffle"] == shuffle]):
                 counts, _ = np.histogram(part["accuracy"], edges, weights=part["count"])
                 axes.stairs(counts, edges, fill=True, color=colour, alpha=0.7, label=label(shuffle))
-        axes.axvline(observed.accuracy, color=BLUE, label="True labels")
+        axes.axvline(observed.accuracy, color=BLUE, label="True artists")
         right = 1.08 * max(observed.accuracy, edges[-1])
         axes.set(xlabel="Accuracy", ylabel="Shuffles", xlim=(0, right))
-        axes.yaxis.get_major_locator().set_params(integer=True, nbins=4)
+        axes.locator_params("y", integer=True, nbins=4)
         add_legend(axes)
 
-    return Chart(label(site), "", draw, 1.8)
+    caption = "What the probe scores when the artists are shuffled, freely or within genre."
+    if site == ENCODER:
+        return Chart("Against shuffled artists", caption, draw, 3.0)
+    return Chart(f"{label(site)}: against shuffled artists", "", draw, 1.7)

@@ -63,6 +63,7 @@ def outline(run: Run) -> list[Section]:
             answers.artist_or_genre(run),
             "A probe that knew only the genre would already beat chance, so genre is held fixed.",
             [[probe_charts.genres(run)]],
+            [tables.genres(run)],
         ),
         Section(
             "RQ3",
@@ -79,8 +80,7 @@ def outline(run: Run) -> list[Section]:
             "RQ4",
             "Can the artist be read from the generated audio?",
             answers.in_the_audio(run),
-            "Two models, CLAP and MuQ-MuLan, each turn a song into one vector for the probe. "
-            "The histograms show what the same probe scores on shuffled artists.",
+            "Two models, CLAP and MuQ-MuLan, each turn a song into one vector for the probe.",
             [
                 [audio_charts.audio_probes(run, embedder) for embedder in EMBEDDERS],
                 [probe_charts.null_distribution(run, site) for site in audio_tested],

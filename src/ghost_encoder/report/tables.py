@@ -19,7 +19,7 @@ from ghost_encoder.report.wording import (
 )
 from ghost_encoder.study.generated import CONDITIONS
 from ghost_encoder.study.ranks import ALL_GENRES
-from ghost_encoder.study.site_names import COT_CONTRASTS, EMBEDDERS, ENCODER, LADDER
+from ghost_encoder.study.site_names import COT_CONTRASTS, EMBEDDERS, ENCODER, LADDER, PAPER_TFIDF
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,11 @@ def ladder(run: Run) -> Table:
     return Table(
         "The encoder's gain over each baseline",
         "Gains are paired song by song. Top 5 counts the artist among the five likeliest. "
-        "Log loss is in nats, and lower is better.",
-        ["Features", "Accuracy", "Top 5", "Log loss", "Encoder's gain"],
+        "Lower log loss is better.",
+        ["Features", "Top 5", "Log loss", "Encoder's gain"],
         [
             [
                 label(site),
-                ranged(row),
                 number(row.top5_accuracy),
                 number(row.log_loss, digits=2),
                 change(run.comparison(ENCODER, site)),
@@ -53,11 +52,28 @@ def ladder(run: Run) -> Table:
     )
 
 
+def genres(run: Run) -> Table:
+    rows = []
+    for genre in run.genres:
+        if gains := run.rows("comparisons", site=ENCODER, genre=genre):
+            over_best = min(gains, key=lambda row: row.difference)
+            over_paper = run.comparison(ENCODER, PAPER_TFIDF, genre)
+            rows.append([genre, change(over_paper), change(over_best)])
+    decoded = run.site(ENCODER, target="genre")
+    return Table(
+        "The encoder's gain within each genre",
+        f"The genre itself is read from the encoder with accuracy {ranged(decoded)}, where chance "
+        f"is {number(decoded and decoded.chance)}.",
+        ["Genre", "Over the paper's TF-IDF", "Over its best baseline"],
+        rows,
+    )
+
+
 def permutation_tests(run: Run) -> Table:
     return Table(
         "Permutation tests",
         "The corrected p-value allows for all the sites tested.",
-        ["Site", "Shuffle", "Accuracy", "Shuffled mean", "Shuffles", "p", "Corrected p"],
+        ["Site", "Shuffled", "Accuracy", "Null mean", "Shuffles", "p", "Corrected p"],
         [
             [
                 label(row.site),

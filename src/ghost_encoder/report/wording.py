@@ -15,7 +15,7 @@ _NAMES = {
     "original": "recordings",
     "clap": "CLAP",
     "muq": "MuQ-MuLan",
-    "free": "free",
+    "free": "freely",
     "within_genre": "within genre",
     "text/layout": "length and layout",
     "text/words": "the paper's TF-IDF",
@@ -68,8 +68,8 @@ def measure_name(measure: str) -> str:
     return {
         "probe": f"probe accuracy ({name(where)})",
         "transfer": f"transfer ({name(where)})",
-        "taken_for_target": f"the share taken for the target ({name(where)})",
-        "probe_takes_for_target": f"the share that a probe takes for the target ({name(where)})",
+        "taken_for_target": f"transfer to the target ({name(where)})",
+        "probe_takes_for_target": f"probe hits on the target ({name(where)})",
         "audio_change": f"change in the audio ({name(where)})",
     }.get(kind, measure.replace("_", " "))
 

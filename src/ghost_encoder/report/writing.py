@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from ghost_encoder.files import atomic, write_text
 from ghost_encoder.report import audit, probe_charts, tables, wording
-from ghost_encoder.report.drawing import PANEL_INCHES, Chart, inline_svg, render
+from ghost_encoder.report.drawing import Chart, inline_svg, render
 from ghost_encoder.report.provenance import describe_params
 from ghost_encoder.report.published import beside_the_paper
 from ghost_encoder.report.run import Run, sentence
@@ -79,7 +79,7 @@ def write_paper(folder: Path, run: Run) -> None:
     ):
         note = Chart(name, "", partial(_say, f"Skipped. {run.why_skipped(part)}"), 0.8)
         drawn = [chart for chart in charts if chart] or [note]
-        width = _TWO_COLUMNS_INCHES if len(drawn) > 1 else PANEL_INCHES
+        width = _TWO_COLUMNS_INCHES if len(drawn) > 1 else None
         for kind in ("svg", "pdf"):
             with atomic(folder / f"{name}.{kind}") as file:
                 file.write_bytes(render(drawn, run.warnings, kind, width=width))

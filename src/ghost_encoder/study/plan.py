@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ghost_encoder.errors import GhostError
 from ghost_encoder.probing import Estimator, TfIdf, draw_shuffles
@@ -74,6 +75,12 @@ def plan_study(corpus: Cohort, sites: Sites, settings: ProbeSettings) -> Plan:
             plan.skipped[site] = f"It covers {len(cohort)} songs, and {obstacle}."
         else:
             plan.probes[Probe(site)] = Measurement(site, cohort, estimator_for(site, settings))
+    lone = pd.Series(corpus.fold).groupby(corpus.artist).nunique().eq(1).sum()
+    if lone:
+        plan.skipped["lone_artists"] = (
+            f"{lone} of the artists have all their songs in one fold, so no probe can learn them "
+            "and they count as misses. Give each artist two or more distinct songs."
+        )
     _plan_tests(plan, sites, settings)
     _plan_genres(plan, corpus)
     return plan
