@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from ghost_encoder.acestep.lm.decoder import Decoder
+from ghost_encoder.acestep.lm.decoder import Decoder, Row
 from ghost_encoder.acestep.lm.loading import load_language_model
 
 
@@ -38,15 +38,17 @@ def test_every_pass_equals_a_plain_forward_pass(lm, lm_folder, device, dtype, to
 
     # More rows than are read at once, the last group being a single token.
     openings = [random_tokens(n) for n in (5, 600, 2, 1, 17, 130, 3, 64, 1)]
-    decoder.reserve([len(opening) + 6 for opening in openings])
+    decoder.reserve([Row(len(opening) + 6) for opening in openings])
     check(decoder.read(openings), openings)
     texts = list(openings)
     check_steps(texts, range(9), taken=0)
     check_steps(texts, [1, 4, 8], taken=3)
 
-    # The steps are forgotten, the openings go on, and two new rows join.
-    prompts = [random_tokens(n) for n in (4, 9, 1, 30, 2, 2, 7, 1, 3, 6, 6)]
-    texts = [old + new for old, new in zip([*openings, [], []], prompts, strict=True)]
-    decoder.reserve([len(prompt) + 3 for prompt in prompts])
+    # New rows keep all, part or none of an old row, and two come from the same one.
+    origins = [(1, 606), (4, 19), (0, 2), (0, 8), (3, 0)]
+    prompts = [random_tokens(n) for n in (4, 30, 1, 9, 2)]
+    pairs = list(zip(origins, prompts, strict=True))
+    texts = [texts[source][:kept] + prompt for (source, kept), prompt in pairs]
+    decoder.reserve([Row(len(prompt) + 3, *origin) for origin, prompt in pairs])
     check(decoder.read(prompts), texts)
-    check_steps(texts, range(11), taken=0)
+    check_steps(texts, range(5), taken=0)

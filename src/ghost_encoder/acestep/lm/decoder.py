@@ -1,6 +1,7 @@
 """Qwen3's forward pass over many rows of unequal length, with a cache that is written in place."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, chain
 
@@ -19,6 +20,15 @@ _PROMPTS_AT_ONCE = 8
 Step = Callable[[Tensor], Tensor]
 
 
+@dataclass(frozen=True)
+class Row:
+    """Starts as the first `kept` tokens of the old row `source`, with `room` for more."""
+
+    room: int
+    source: int = 0
+    kept: int = 0
+
+
 class Decoder:
     """One batch's keys and values, and the passes that extend them.
 
@@ -35,15 +45,11 @@ class Decoder:
         self._starts = [0]
         self._lengths: list[int] = []
 
-    def reserve(self, room: Sequence[int]) -> None:
-        """Keep what `read` has read, forget all steps, and give each row `room` more slots.
-
-        Entries of `room` beyond the present rows add empty rows.
-        """
-        kept = [slot for row, n in enumerate(self._lengths) for slot in self._slots(row, 0, n)]
-        n_rows = len(self._lengths)
-        self._lengths += [0] * (len(room) - n_rows)
-        self._starts = [0, *accumulate(map(sum, zip(self._lengths, room, strict=True)))]
+    def reserve(self, rows: Sequence[Row]) -> None:
+        """Replace all rows."""
+        kept = [slot for row in rows for slot in self._slots(row.source, 0, row.kept)]
+        self._lengths = [row.kept for row in rows]
+        self._starts = [0, *accumulate(row.kept + row.room for row in rows)]
         moved = [slot for row, n in enumerate(self._lengths) for slot in self._slots(row, 0, n)]
         source, target = self._tensor(kept), self._tensor(moved)
         for layer in range(len(self._cache)):  # One at a time, so that both caches never coexist.

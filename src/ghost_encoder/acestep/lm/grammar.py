@@ -82,6 +82,7 @@ class Draft:
         self._text = b""
         self._caption_tokens = 0
         self.matcher = grammar.start()
+        self.tokens: list[int] = []
         self.finished = False
 
     @property
@@ -95,6 +96,7 @@ class Draft:
                 "The language model's output left its grammar, which non-finite scores can cause. "
                 "Check its files, and run it in bfloat16 or float32."
             )
+        self.tokens.append(token)
         was_in_caption = _IN_CAPTION.fullmatch(self._text)
         self._text += self._grammar.vocabulary.decode_bytes([token])
         self.finished = self.matcher.is_accepting()

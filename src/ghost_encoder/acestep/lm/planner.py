@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import linear
 from transformers import PreTrainedTokenizerBase, Qwen3ForCausalLM
 
-from ghost_encoder.acestep.lm.decoder import Decoder
+from ghost_encoder.acestep.lm.decoder import Decoder, Row
 from ghost_encoder.acestep.lm.grammar import FIELD_TOKENS, Draft, Grammar, text_vocabulary
 from ghost_encoder.acestep.lm.loading import load_language_model
 from ghost_encoder.acestep.lm.plan import Plan
@@ -63,28 +64,44 @@ class Planner:
         if not lyrics:
             return []
         generators = [song_generator((settings.seed, seed), self._device) for seed in seeds]
+        max_caption = settings.max_caption_tokens
+        grammar = Grammar(self._vocabulary, duration=duration, max_caption_tokens=max_caption)
+        drafts = [Draft(grammar) for _ in lyrics]
+
+        # One more row reads the unconditional prompt, once for all songs.
+        openings = [self._prompts.opening(text) for text in lyrics]
+        prompts = [*openings, self._prompts.unconditional]
         decoder = Decoder(self._model)
-        plans = self._write_metadata(decoder, lyrics, generators, duration, settings)
+        decoder.reserve([Row(len(prompt) + max_caption + FIELD_TOKENS) for prompt in prompts])
+        states = decoder.read(prompts)[:-1]
+        self._write_metadata(decoder, states, grammar, drafts, generators, settings)
+        plans = [draft.plan() for draft in drafts]
         if not settings.codes:
             return plans
-        codes = self._write_codes(decoder, plans, generators, duration, settings)
+
+        n_steps = CODES_PER_SECOND * duration
+        continued = [
+            _continued(row, opening, draft.tokens, self._prompts.thought(plan, duration), n_steps)
+            for row, (opening, draft, plan) in enumerate(zip(openings, drafts, plans, strict=True))
+        ]
+        if settings.guidance != 1:
+            *shared, last = self._prompts.unconditional
+            continued += [(Row(1 + n_steps, len(plans), len(shared)), [last])] * len(plans)
+        decoder.reserve([row for row, _ in continued])
+        states = decoder.read([rest for _, rest in continued])
+        codes = self._write_codes(decoder, states, n_steps, generators, settings)
         return [replace(plan, codes=tuple(row)) for plan, row in zip(plans, codes, strict=True)]
 
     def _write_metadata(
         self,
         decoder: Decoder,
-        lyrics: Sequence[str],
+        states: Tensor,
+        grammar: Grammar,
+        drafts: Sequence[Draft],
         generators: Sequence[torch.Generator],
-        duration: int,
         settings: CotSettings,
-    ) -> list[Plan]:
-        max_caption = settings.max_caption_tokens
-        grammar = Grammar(self._vocabulary, duration=duration, max_caption_tokens=max_caption)
-        drafts = [Draft(grammar) for _ in lyrics]
-        openings = [self._prompts.opening(text) for text in lyrics]
-        decoder.reserve([len(opening) + max_caption + FIELD_TOKENS for opening in openings])
-        states = decoder.read(openings)
-
+    ) -> None:
+        """Finish every draft, going on from `states`."""
         rows = list(range(len(drafts)))
         step, taken = decoder.stepper(rows), 0
         while True:
@@ -103,7 +120,7 @@ class Planner:
 
             writing = [index for index, row in enumerate(rows) if not drafts[row].finished]
             if not writing:
-                return [draft.plan() for draft in drafts]
+                return
             # A new set of rows needs a new CUDA graph, so finished songs leave in groups.
             if len(writing) <= len(rows) // 2:
                 rows, tokens = [rows[index] for index in writing], tokens[writing]
@@ -114,24 +131,18 @@ class Planner:
     def _write_codes(
         self,
         decoder: Decoder,
-        plans: Sequence[Plan],
+        states: Tensor,
+        n_steps: int,
         generators: Sequence[torch.Generator],
-        duration: int,
         settings: CotSettings,
     ) -> list[list[int]]:
-        n_songs, n_steps = len(plans), CODES_PER_SECOND * duration
-        # The first rows go on from their openings. Guidance adds a short new row for each song.
-        prompts = [self._prompts.thought(plan, duration) for plan in plans]
-        if settings.guidance != 1:
-            prompts += [self._prompts.unconditional] * n_songs
-        decoder.reserve([len(prompt) + n_steps for prompt in prompts])
-        states = decoder.read(prompts)
-        step = decoder.stepper(range(len(prompts)))
-
+        """Go on from `states`: a row for each song and then, with guidance, another for each."""
+        n_songs, n_rows = len(generators), len(states)
+        step = decoder.stepper(range(n_rows))
         codes: list[Tensor] = []
         for _ in range(n_steps):
             if codes:
-                states = step(self._code_ids[codes[-1]].repeat(len(prompts) // n_songs))
+                states = step(self._code_ids[codes[-1]].repeat(n_rows // n_songs))
             # The head is linear, so guiding the states guides the logits at half the cost.
             guided = torch.lerp(states[-n_songs:], states[:n_songs], settings.guidance)
             codes.append(_draw(linear(guided, self._code_head), generators, settings))
@@ -142,6 +153,16 @@ class Planner:
                 "Check its files, and run it in bfloat16 or float32."
             )
         return torch.stack(codes, dim=1).tolist()
+
+
+def _continued(
+    source: int, opening: list[int], written: list[int], thought: list[int], n_steps: int
+) -> tuple[Row, list[int]]:
+    """A song's row in phase 2 and what it must still read: `thought`, from where it differs."""
+    pairs = zip(written[:-1], thought[:-1], strict=False)  # The last token written was never read.
+    n_same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    rest = thought[n_same:]
+    return Row(len(rest) + n_steps, source, len(opening) + n_same), rest
 
 
 def _draw(
