@@ -86,7 +86,7 @@ def load_clews(checkpoint: Checkpoint, device: str = "cpu") -> Clews:
             "Use the one in the official dvi-clews folder."
         ) from error
     load_strictly(model, weights, file)
-    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return model.to(device)
 
 
 class _Rescale(nn.Module):

@@ -33,9 +33,11 @@ class Audio:
         return len(self.samples) / self.rate
 
     def resampled(self, rate: int) -> np.ndarray:
+        if rate == self.rate:
+            return self.samples
         import soxr
 
-        return self.samples if rate == self.rate else soxr.resample(self.samples, self.rate, rate)
+        return soxr.resample(self.samples, self.rate, rate)
 
 
 def read_audio(path: Path) -> Audio:

@@ -107,5 +107,4 @@ def load_mulan(checkpoint: Checkpoint, backbone: Checkpoint, device: str = "cpu"
         if key.startswith(official) and ".pos_conv_embed." not in key
     }
     load_strictly(model, weights, file)
-    model.muq.conv.to(memory_format=torch.channels_last)
     return model.to(device)

@@ -41,7 +41,7 @@ MULAN = {
     "audio_model": {"name": "muq_backbone", "model_dim": 64, "use_layer_idx": -1},
     "audio_transformer": {"dim": 128, "tf_depth": 0},
 }
-MUQ = {
+MUQ: dict[str, Any] = {
     "conv_dim": 4,
     "encoder_dim": 64,
     "encoder_depth": 1,
