@@ -226,6 +226,21 @@ def test_a_page_that_comes_empty_once_is_asked_for_again(services, fetch):
     assert fetch().songs["lyrics"].tolist() == [verse(1000), verse(1001)]
 
 
+def test_a_request_that_hangs_is_given_up_and_repeated(services, fetch):
+    services.add_artist("Birch", songs=2)
+    repeated = threading.Event()
+
+    def hang_once(number, _):
+        if number == 1:
+            repeated.wait(60)
+        repeated.set()
+
+    services.fault = hang_once
+    corpus = fetch(artists={"Birch": ""}, pace=web.Pace(interval=0, backoff=0, timeout=1))
+    assert len(corpus.songs) == 2
+    assert services.requests[0] == services.requests[1]
+
+
 def test_requests_are_paced_and_retries_back_off_and_end(services, fetch, monkeypatch):
     waits = []
     monkeypatch.setattr(web, "time", type("Clock", (), {"sleep": waits.append, "monotonic": float}))

@@ -113,6 +113,7 @@ class Genius:
         self, cache: Path, *, pace: Pace, api_root: str = API_ROOT, web_root: str = WEB_ROOT
     ) -> None:
         self._service = Service("Genius", cache, pace)
+        self._timeout = pace.timeout
         self._api_root, self._web_root = api_root, web_root
 
     def find_artist(self, name: str, *, genius_id: int | None = None) -> Artist:
@@ -194,7 +195,9 @@ class Genius:
     @cached_property
     def _client(self) -> lyricsgenius.Genius:
         token = environment_key(GENIUS_KEY, page=_KEY_PAGE)
-        client = lyricsgenius.Genius(token, timeout=20, sleep_time=0, user_agent=USER_AGENT)
+        client = lyricsgenius.Genius(
+            token, timeout=self._timeout, sleep_time=0, user_agent=USER_AGENT
+        )
         client.API_ROOT, client.WEB_ROOT = self._api_root, self._web_root
         # lyricsgenius never looks at a page's status, and would take a block for "no lyrics".
         client._session.hooks["response"].append(_check_response)

@@ -31,12 +31,14 @@ class Pace:
         attempts: How often one request is tried.
         backoff: Seconds before the first retry. Each later one waits twice as long.
         longest_wait: A service that asks for a longer pause, in seconds, stops the run.
+        timeout: Seconds of silence after which a request to Genius is given up.
     """
 
     interval: float = 0.5
     attempts: int = 6
     backoff: float = 2.0
     longest_wait: float = 300.0
+    timeout: int = 20
 
 
 class Service:
