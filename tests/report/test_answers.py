@@ -79,7 +79,7 @@ def test_a_trace_that_fades_in_the_dit_is_found_only_at_its_input(run):
 
 def test_cot_needs_both_embedders_to_agree_and_names_dilution(run):
     edit(run, "comparisons", "site.str.startswith('audio')", difference=-0.2, low=-0.3, high=-0.1)
-    assert answers.with_cot(run).verdict == "Less in audio"
+    assert answers.with_cot(run).verdict == "Weakens it"
     assert "dilution" in answers.with_cot(run).evidence
     edit(run, "comparisons", "site == 'audio/cot/clap'", difference=0.2, low=0.1, high=0.3)
     edit(run, "comparisons", "site == 'cot/merged_lyric'", high=-0.1)

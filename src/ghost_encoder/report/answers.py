@@ -107,7 +107,7 @@ def in_the_audio(run: Run) -> Answer:
     evidence += ". Any function of the lyrics can pass this test, so it does not show imitation."
     above = [site for site in scores if _beats_chance(run, site, "free")]
     if above and not any(_beats_chance(run, site, "within_genre") for site in above):
-        return Answer("May be genre", "open", f"{evidence} Shuffles within genre score as well.")
+        return Answer("May be genre", "open", f"{evidence} It fails the test within genre.")
     return _shown(bool(above), evidence)
 
 
@@ -138,9 +138,7 @@ def with_cot(run: Run) -> Answer:
     rows = list(audio.values())
     weaker = all(row.difference < 0 for row in rows) and any(row.high < 0 for row in rows)
     stronger = all(row.difference > 0 for row in rows) and any(row.low > 0 for row in rows)
-    return _shown(
-        weaker or stronger, f"{evidence}.", "Less in audio" if weaker else "More in audio"
-    )
+    return _shown(weaker or stronger, f"{evidence}.", "Weakens it" if weaker else "Strengthens it")
 
 
 def imitates(run: Run) -> Answer:
@@ -155,9 +153,7 @@ def imitates(run: Run) -> Answer:
         f"It flags {sum(row.flagged for row in flagged)} of {counted(len(flagged), 'artist')}."
     )
     if best.corrected_p_value > run.alpha >= len(tests) * best.p_value:
-        return Answer(
-            "May be genre", "open", f"{evidence} Artists of one genre trade places freely."
-        )
+        return Answer("May be genre", "open", f"{evidence} It fails the test within genre.")
     return _shown(best.corrected_p_value <= run.alpha, evidence)
 
 

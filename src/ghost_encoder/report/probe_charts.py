@@ -29,7 +29,7 @@ from ghost_encoder.study.site_names import (
     TOKEN_EMBEDDINGS,
 )
 
-_NULL_BINS = 20
+_BINS_ACROSS = 60
 
 
 def trace(run: Run) -> Chart | None:
@@ -61,7 +61,7 @@ def ladder(run: Run) -> Chart | None:
         "best of these rungs can be credited to its training.",
         [
             Series("Baselines", GREY, {label(rung): run.site(rung) for rung in LADDER}),
-            Series("The model", BLUE, {label(ENCODER): run.site(ENCODER)}),
+            Series("The encoder", BLUE, {label(ENCODER): run.site(ENCODER)}),
         ],
     )
 
@@ -189,7 +189,7 @@ def null_distribution(run: Run, site: str) -> Chart | None:
         return None
     hits = (nulls["accuracy"] * observed.songs).round()
     # A bin holds a whole number of possible scores, or the bars would alternate in height.
-    step = np.ceil((np.ptp(hits) + 1) / _NULL_BINS)
+    step = np.ceil((max(hits.max(), observed.accuracy * observed.songs) + 1) / _BINS_ACROSS)
     edges = (np.arange(hits.min(), hits.max() + step + 1, step) - 0.5) / observed.songs
 
     def draw(axes: Axes) -> None:
@@ -199,7 +199,7 @@ def null_distribution(run: Run, site: str) -> Chart | None:
                 axes.stairs(counts, edges, fill=True, color=colour, alpha=0.7, label=label(shuffle))
         axes.axvline(observed.accuracy, color=BLUE, label="True artists")
         right = 1.08 * max(observed.accuracy, edges[-1])
-        axes.set(xlabel="Accuracy", ylabel="Shuffles", xlim=(0, right))
+        axes.set(xlabel="Accuracy", ylabel="Shuffles", xlim=(-0.02 * right, right))
         axes.locator_params("y", integer=True, nbins=4)
         add_legend(axes)
 

@@ -51,7 +51,7 @@ def outline(run: Run) -> list[Section]:
         ),
         Section(
             "Baselines",
-            "Does the encoder know more than the text gives away?",
+            "Does the encoder beat every text-only baseline?",
             answers.beyond_text(run),
             "The same probe, on the same folds, is given features that owe nothing to music.",
             [[probe_charts.ladder(run)]],
@@ -88,7 +88,7 @@ def outline(run: Run) -> list[Section]:
         ),
         Section(
             "RQ5",
-            "What does chain-of-thought (CoT) do to the artist's trace?",
+            "Does chain-of-thought (CoT) change the artist's trace in the audio?",
             answers.with_cot(run),
             "With CoT, a language model reads the lyrics first and plans the song.",
             [[probe_charts.streams(run)]],
