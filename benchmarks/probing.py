@@ -99,7 +99,10 @@ def load(path: Path | None) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
 
 def peer_fold(features: Features, labels: np.ndarray, held: np.ndarray, tol: float) -> np.ndarray:
     """Fit scikit-learn's pipeline on the other songs, and predict the held-out ones."""
-    preparation = TfidfTransformer() if sparse.issparse(features) else StandardScaler()
+    preparation = StandardScaler()
+    if sparse.issparse(features):
+        # The vocabulary is the training songs', as a vectoriser fitted in the fold would have it.
+        features, preparation = features[:, np.unique(features[~held].indices)], TfidfTransformer()
     model = make_pipeline(preparation, LogisticRegression(tol=tol, max_iter=100_000))
     return model.fit(features[~held], labels[~held]).predict(features[held])
 
@@ -140,6 +143,7 @@ def single_sites(activations: np.ndarray, counts: sparse.csr_array, labels: np.n
         "activations": (activations, labels),
         "embeddings": (activations[:, -512:].copy(), labels),
         "word counts": (counts, labels),
+        "commonest words": (counts[:, np.argsort(-np.ravel(counts.sum(axis=0)))[:5000]], labels),
         "subset": (activations[:400], labels[:400]),
         "synthetic, tall": synthetic_activations(3000, 768, 60),
         "synthetic, wide": synthetic_activations(900, 4096, 30),

@@ -124,10 +124,11 @@ class _Stack:
 
 @contextmanager
 def _mapper(threads: int, *, small: bool) -> Iterator[Callable[..., Iterator[Any]]]:
-    """Yield a `map` that shares BLAS's threads among tasks, so element-wise work gets them too."""
+    """Yield a `map` that gives BLAS's cores to whole tasks, so element-wise work gets them too."""
     cores = max((library["num_threads"] for library in _blas().info()), default=1)
-    threads = min(max(threads, 1), cores)
-    with _blas().limit(limits=1 if small else cores // threads):
+    # BLAS runs one threaded product at a time, so it gets all the cores or one in each task.
+    threads = min(threads, cores) if 4 * threads > cores else 1
+    with _blas().limit(limits=1 if small or threads > 1 else cores):
         if threads == 1:
             yield map
             return

@@ -18,6 +18,8 @@ from ghost_encoder.probing.terms import (
 
 # Values within this many units of rounding of each other are the same value.
 _ROUNDING = 16
+# A held-out value may lie any number of deviations out, but its logits must fit in float32.
+_FARTHEST = 1e20
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,7 @@ def _standardized(train: Array, held: Array, backend: Backend) -> Prepared:
     train -= centre
     stretch = 1 / xp.sqrt(xp.where(varies, (train * train).mean(axis=0), 1))
     train *= stretch
-    held = ((held - middle) * shrink - centre) * stretch
+    held = xp.clip(((held - middle) * shrink - centre) * stretch, -_FARTHEST, _FARTHEST)
     return Prepared(
         backend.array(train, xp.float32),
         backend.array(held, xp.float32),
