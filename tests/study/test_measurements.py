@@ -83,3 +83,10 @@ def test_a_stopped_permutation_test_resumes_and_gives_the_same_null(measure, mon
 def test_features_that_are_not_finite_are_refused_by_name(measure):
     with pytest.raises(GhostError, match=r"Site broken: .*NaN"):
         measure(replace(PLAIN, site="broken"))
+
+
+def test_more_permutations_reuse_the_first_ones(measure, monkeypatch, capsys):
+    monkeypatch.setattr(measurements, "SHUFFLES_PER_CHUNK", 3)
+    for count in (3, 6):
+        measure(replace(PLAIN, shuffles=draw_shuffles(COHORT.fold, count)))
+    assert "1 to compute, 1 in the store" in capsys.readouterr().err

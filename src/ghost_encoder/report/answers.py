@@ -63,10 +63,10 @@ def artist_or_genre(run: Run) -> Answer:
         return _skipped(run.why_skipped("rq2") or "No genre has two artists to tell apart.")
     above = sum(row.low > row.chance for row in inside)
     worst, best = (pick(inside, key=lambda row: row.accuracy) for pick in (min, max))
+    ends = dict.fromkeys(f"{estimate(row)} ({row.genre})" for row in (worst, best))
     evidence = (
-        f"With genre held fixed, accuracy runs from {estimate(worst)} ({worst.genre}) to "
-        f"{estimate(best)} ({best.genre}), and is clearly above chance in {above} of "
-        f"{counted(len(inside), 'genre')}."
+        f"With genre held fixed, accuracy is {' to '.join(ends)}, and clearly above chance in "
+        f"{above} of {counted(len(inside), 'genre')}."
     )
     if test := _test(run, ENCODER, "within_genre"):
         evidence += (
@@ -129,6 +129,8 @@ def with_cot(run: Run) -> Answer:
     if audio:
         changes = listed(f"{change(row)} ({name(embedder)})" for embedder, row in audio.items())
         evidence += f". In the audio the change is {changes}"
+    else:
+        evidence += ". Comparing the audio needs both conditions in generate.conditions"
     if covered := run.metrics["clews"].get("cot_vs_nocot", {}).get("overall"):
         moved = "higher" if covered["gain"] > 0 else "lower"
         if covered["p_value"] > run.alpha:

@@ -6,7 +6,6 @@ from itertools import product
 
 from ghost_encoder.report.run import Run
 from ghost_encoder.report.wording import (
-    MISSING,
     capital,
     change,
     estimate,
@@ -118,17 +117,20 @@ def configurations(run: Run) -> Table:
 
 def audio_by_genre(run: Run) -> Table:
     """The paper's Table 2."""
-    sources = [s for s in (*CONDITIONS, "original") if not run.why_skipped(f"rq4/{s}")]
     rows = []
-    for embedder, source in product(EMBEDDERS, sources):
+    chances: dict[tuple[str, ...], str] = {}
+    for embedder, source in product(EMBEDDERS, (*CONDITIONS, "original")):
         site = f"audio/{source}/{embedder}"
-        rows.append([label(site), *(estimate(run.site(site, g)) for g in ("", *run.genres))])
-    if rows:
-        scores = (run.site(ENCODER, genre) for genre in ("", *run.genres))
-        rows.append(["Chance", *(number(row.chance) if row else MISSING for row in scores)])
+        scores = [run.site(site, genre) for genre in ("", *run.genres)]
+        if any(scores):
+            rows.append([label(site), *map(estimate, scores)])
+            # Recordings may cover only some songs, and then have their own chance levels.
+            title = f"Chance, {name(source)}" if chances else "Chance"
+            chances.setdefault(tuple(number(row and row.chance) for row in scores), title)
+    rows += [[title, *levels] for levels, title in chances.items()]
     return Table(
         "Artist accuracy in the audio",
-        "Over all songs, and within each genre. Chance is that of the whole corpus.",
+        "Over all songs, and within each genre.",
         ["Audio", "All", *run.genres],
         rows,
     )
