@@ -11,7 +11,7 @@ from ghost_encoder.store import publish
 from ghost_encoder.study import extraction
 from ghost_encoder.study.encoding import Encoding
 from ghost_encoder.study.generated import CONDITIONS, Generated
-from ghost_encoder.study.text_features import pretrained_features
+from ghost_encoder.study.text_features import PRETRAINED_FILES, pretrained_features
 
 
 def main(params: Params) -> None:
@@ -20,9 +20,9 @@ def main(params: Params) -> None:
     generated = {name: Generated.read(layout.GENERATED / name) for name in CONDITIONS}
     writer = SiteWriter(layout.FEATURES)
 
+    encoding = Encoding(models.acestep, params.generate)
     encoded = generated["nocot"].files
     if not encoded:
-        encoding = Encoding(models.acestep, params.generate)
         encoded = encoding.run(songs, params.runtime)
         publish(encoded.values(), layout.PER_SONG / "extract")
         writer.models["acestep"] = encoding.card()
@@ -40,12 +40,13 @@ def main(params: Params) -> None:
             songs["lyrics"].tolist(), models.text_baseline, params.runtime
         )
         writer.add("text/pretrained", ids, vectors)
-        writer.models["text_baseline"] = models.text_baseline.card("config.json", "*.safetensors")
+        writer.models["text_baseline"] = models.text_baseline.card(*PRETRAINED_FILES)
     else:
         writer.skipped["text/pretrained"] = "models.text_baseline names no model"
     writer.finish()
 
     write_table(layout.LABELS_TABLE, extraction.labels_of(songs))
+    write_json(layout.ENCODER_IDENTITY, {"encoder": encoding.identity()})
     tokens = extraction.stack_family(encoded, "lyric_tokens")
     truncated = int((tokens >= MAX_LYRIC_TOKENS).sum())
     metrics = {"truncated_lyrics": truncated, **provenance(writer.models)}

@@ -76,6 +76,12 @@ def read_table(path: Path) -> "pd.DataFrame":
     return table
 
 
+def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    """Export a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    as_text = table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+    write_text(path, as_text.to_csv(index=False, lineterminator="\n"))
+
+
 def file_digest(path: Path) -> str:
     """A fast 64-bit hash of a file's content, in hexadecimal."""
     digest = xxhash.xxh3_64()

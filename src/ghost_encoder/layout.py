@@ -18,3 +18,4 @@ PLOTS = Path("plots")
 SONGS_TABLE = CORPUS / "songs.parquet"
 PROMPTS_TABLE = PROMPTS / "prompts.parquet"
 LABELS_TABLE = FEATURES / "labels.parquet"
+ENCODER_IDENTITY = FEATURES / "encoder.json"

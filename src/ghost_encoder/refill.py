@@ -13,7 +13,7 @@ def refill_store(store: Store, stage: str) -> None:
     """Adopt the per-song files of the stage's last run, which DVC has removed from its outputs."""
     hashes = [
         output["md5"]
-        for output in locked_stages().get(stage, {}).get("outs", [])
+        for output in _locked_stages().get(stage, {}).get("outs", [])
         if Path(output["path"]).parent in (layout.GENERATED, layout.PER_SONG)
     ]
     if not hashes:
@@ -28,6 +28,11 @@ def refill_store(store: Store, stage: str) -> None:
             store.adopt({name: path for name, path in files.items() if path.exists()})
 
 
-def locked_stages() -> dict[str, dict]:
+def _locked_stages() -> dict[str, dict]:
     lock = Path("dvc.lock")
     return YAML(typ="safe").load(lock)["stages"] if lock.exists() else {}
+
+
+def names_in_use() -> set[str]:
+    """The names of the store's files that the workspace's outputs link to."""
+    return {path.name for top in (layout.GENERATED, layout.PER_SONG) for path in top.glob("*/*")}

@@ -11,7 +11,18 @@ from tests.acestep import oracle
 
 FAMILIES = {"lyric_layers": "lyric_layer"} | {
     name: name
-    for name in ["lyric_output", "text", "timbre", "merged", "key", "value", "pre", "cross", "post", "latents"]
+    for name in [
+        "lyric_output",
+        "text",
+        "timbre",
+        "merged",
+        "key",
+        "value",
+        "pre",
+        "cross",
+        "post",
+        "latents",
+    ]
 }
 LYRICS = {"short": ("lyric_short", 40), "long": ("lyric_long", 90), "codes": ("lyric_short", 40)}
 

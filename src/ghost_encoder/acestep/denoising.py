@@ -13,8 +13,6 @@ from ghost_encoder.acestep.hooks import Hooks
 from ghost_encoder.acestep.settings import GenerateSettings
 from ghost_encoder.acestep.weights import TurboWeights
 
-DIT_STATES = ("pre", "cross", "post")
-
 
 def timesteps(steps: int, shift: float) -> list[float]:
     """The noise level before each step, and the zero after the last."""
@@ -26,6 +24,7 @@ class Denoiser:
     def __init__(self, weights: TurboWeights, settings: GenerateSettings) -> None:
         self._weights, self.settings = weights, settings
         self.dit = weights.load("decoder")
+        _speed_up(self.dit)
         self.silence = weights.silence().to(weights.device, weights.dtype)
 
     def __call__(
@@ -55,7 +54,7 @@ class Denoiser:
                     latents = _correct_wavelet_bands(latents, clean, level)
         return latents, {
             state: torch.stack([hooks.pooled(f"{state}/{i}") for i in settings.dit_layers], dim=1)
-            for state in DIT_STATES
+            for state in ("pre", "cross", "post")
         }
 
     def velocity(
@@ -90,6 +89,15 @@ class Denoiser:
     @cached_property
     def _code_modules(self) -> tuple[Any, Any]:
         return self._weights.load("tokenizer.quantizer"), self._weights.load("detokenizer")
+
+
+def _speed_up(dit: Any) -> None:
+    # The input convolution leaves time as the fastest axis, and every later layer would keep that.
+    dit.proj_in_conv.register_forward_hook(lambda _module, _inputs, out: out.mT.contiguous().mT)
+    if dit.device.type == "cuda":
+        # Compiling a block's parts, not the block, keeps the hooks between them ordinary Python.
+        for part in (part for block in dit.layers for part in block.children()):
+            part.forward = torch.compile(part.forward, dynamic=True)
 
 
 def _correct_wavelet_bands(latents: Tensor, clean: Tensor, level: float) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 from transformers import AutoTokenizer, Qwen3Model
 
 from ghost_encoder.acestep.prompts import END, MAX_LYRIC_TOKENS, MAX_TEXT_TOKENS
-from ghost_encoder.acestep.weights import refuse_mismatch
+from ghost_encoder.checkpoints import load_pretrained
 from ghost_encoder.errors import GhostError
 
 
@@ -22,16 +22,7 @@ class TextEncoder:
                 f"The tokenizer in {folder} does not append {END}, as ACE-Step's does. "
                 "Use the tokenizer files of the official repository."
             )
-        model, report = Qwen3Model.from_pretrained(
-            folder, dtype=dtype, output_loading_info=True, ignore_mismatched_sizes=True
-        )
-        refuse_mismatch(
-            folder,
-            missing=set(report["missing_keys"]),
-            unexpected=set(report["unexpected_keys"]),
-            misshapen={key for key, *_ in report["mismatched_keys"]},
-        )
-        self.model = model.to(device).requires_grad_(False)
+        self.model = load_pretrained(Qwen3Model, folder, dtype=dtype).to(device)
         # Without chain-of-thought, every batch asks for the same single prompt.
         self._read = lru_cache(maxsize=1)(self._read_prompts)
 

@@ -2,10 +2,12 @@
 
 import json
 import warnings
+from functools import partial
 from pathlib import Path
 
 import torch
 from diffusers import AutoencoderOobleck
+from diffusers.models.autoencoders.autoencoder_oobleck import Snake1d
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
@@ -34,6 +36,11 @@ class WaveformDecoder:
         self.dtype = dtype
         _make_planar(vae.decoder)
         self.decoder = vae.decoder.to(device, dtype)
+        snake = _snake if device == "cpu" else torch.compile(_snake, dynamic=True)
+        for module in self.decoder.modules():
+            if isinstance(module, Snake1d):
+                rate, size = module.alpha.exp(), (module.beta.exp() + 1e-9).reciprocal()
+                module.forward = partial(snake, rate=rate[..., None], size=size[..., None])
 
     def __call__(self, latents: Tensor) -> Tensor:
         """Decode one song's (frames, channels) to float32 (audio channels, samples)."""
@@ -44,6 +51,11 @@ class WaveformDecoder:
             tile = self.decoder(image[..., start - before : start + _TILE_FRAMES + _MARGIN_FRAMES])
             tiles.append(tile[0, :, 0, before * self.hop : (before + _TILE_FRAMES) * self.hop])
         return torch.cat(tiles, dim=1).float()
+
+
+def _snake(signal: Tensor, rate: Tensor, size: Tensor) -> Tensor:
+    """The decoder's activation. Left unfused, it takes most of the decoder's time on a GPU."""
+    return signal + size * torch.sin(rate * signal).square()
 
 
 def _make_planar(module: nn.Module) -> None:

@@ -18,6 +18,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from ghost_encoder.acestep.layout import SILENCE, TURBO_CONFIG, TURBO_WEIGHTS
+from ghost_encoder.checkpoints import check_keys, damaged
 from ghost_encoder.errors import GhostError
 
 _PARTS = {
@@ -61,23 +62,14 @@ def check_tensors(path: Path, expected: Mapping[str, Tensor]) -> None:
         with safe_open(path, "pt") as file:
             found = {key: file.get_slice(key).get_shape() for key in file.keys()}  # noqa: SIM118
     except SafetensorError as error:
-        raise GhostError(f"{path} is damaged ({error}). Download it again.") from error
+        raise damaged(path, error) from error
     shapes = {key: list(tensor.shape) for key, tensor in expected.items()}
-    refuse_mismatch(
+    check_keys(
         path,
         missing=shapes.keys() - found.keys(),
         unexpected=found.keys() - shapes.keys(),
         misshapen={key for key in shapes.keys() & found.keys() if shapes[key] != found[key]},
     )
-
-
-def refuse_mismatch(path: Path, **keys_by_fault: set[str]) -> None:
-    faults = [f"{len(keys)} {fault} ({min(keys)})" for fault, keys in keys_by_fault.items() if keys]
-    if faults:
-        raise GhostError(
-            f"The tensors of {path} do not fit its config.json: {', '.join(faults)}. "
-            "Use the official ACE-Step 1.5 turbo files."
-        )
 
 
 class TurboWeights:

@@ -7,8 +7,8 @@ from torch.nn import functional
 
 from ghost_encoder.audio.inference import Listener
 from ghost_encoder.audio.mel import LogMel
-from ghost_encoder.audio.weights import HUB_WEIGHTS, UNREADABLE, check_keys, damaged
-from ghost_encoder.checkpoints import Checkpoint
+from ghost_encoder.audio.weights import HUB_WEIGHTS
+from ghost_encoder.checkpoints import Checkpoint, damaged, load_pretrained
 from ghost_encoder.errors import GhostError
 
 FILES = ("config.json", "preprocessor_config.json", HUB_WEIGHTS)
@@ -34,7 +34,6 @@ class Clap(Listener):
 def load_clap(checkpoint: Checkpoint, device: str = "cpu") -> Clap:
     """Open a checkpoint in the layout of `laion/clap-htsat-unfused`."""
     from transformers import ClapAudioModelWithProjection, ClapFeatureExtractor
-    from transformers.utils import logging
 
     if (checkpoint.hub or "").lower().startswith(_BROKEN):
         raise GhostError(
@@ -42,26 +41,13 @@ def load_clap(checkpoint: Checkpoint, device: str = "cpu") -> Clap:
             "Use laion/larger_clap_music_and_speech or laion/clap-htsat-unfused."
         )
     root = checkpoint.locate(*FILES)
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # It would list every key of the text tower as unexpected.
-    logging.disable_progress_bar()
     try:
         extractor = ClapFeatureExtractor.from_pretrained(root)
-        tower, report = ClapAudioModelWithProjection.from_pretrained(
-            root, dtype=torch.float32, output_loading_info=True, ignore_mismatched_sizes=True
-        )
-    except UNREADABLE as error:
+    except (OSError, ValueError) as error:
         raise damaged(root, error) from error
-    finally:
-        logging.set_verbosity(verbosity)
+    tower = load_pretrained(ClapAudioModelWithProjection, root, ours="audio_", dtype=torch.float32)
     if tower.config.enable_fusion or extractor.sampling_rate != RATE:
         raise GhostError(
             f"{checkpoint.hub or root} is not an unfused 48 kHz CLAP. Use laion/clap-htsat-unfused."
         )
-    check_keys(
-        root,
-        missing=report["missing_keys"],
-        unexpected=[key for key in report["unexpected_keys"] if key.startswith("audio_")],
-        misshapen=[key for key, *_ in report["mismatched_keys"]],
-    )
     return Clap(tower, extractor).to(device).eval()

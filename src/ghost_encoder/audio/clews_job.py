@@ -22,7 +22,7 @@ class ClewsJob(ListeningJob[Clews]):
     settings: ClewsSettings
     checkpoint: Checkpoint
 
-    description = NAME
+    description = "Shingling"
 
     def cards(self) -> dict[str, ModelCard]:
         if not self.checkpoint.is_named:

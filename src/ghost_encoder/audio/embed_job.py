@@ -23,7 +23,7 @@ class EmbedJob(ListeningJob[dict[str, Listener]]):
     muq: Checkpoint
     muq_backbone: Checkpoint
 
-    description = "embed"
+    description = "Embedding"
 
     def cards(self) -> dict[str, ModelCard]:
         return {

@@ -2,7 +2,7 @@
 
 import json
 import pickle
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
 
+from ghost_encoder.checkpoints import check_keys, damaged
 from ghost_encoder.errors import GhostError
 
 # Matches both `pytorch_model.bin` and `model.safetensors`.
@@ -59,20 +60,3 @@ def load_strictly(model: nn.Module, weights: Mapping[str, torch.Tensor], source:
     )
     model.load_state_dict(weights, assign=True)
     model.float().eval()
-
-
-def check_keys(source: Path, **faults: Collection[str]) -> None:
-    """Fail on any kind of fault that has keys, naming one key of each kind."""
-    found = [f"{len(keys)} {kind}, such as {min(keys)}" for kind, keys in faults.items() if keys]
-    if found:
-        raise GhostError(
-            f"The weights in {source} do not fit the model: {'; '.join(found)}. "
-            "Use the official files."
-        )
-
-
-def damaged(path: Path, error: Exception) -> GhostError:
-    return GhostError(
-        f"{path} is damaged or of another kind ({type(error).__name__}). "
-        "Download the official file again."
-    )

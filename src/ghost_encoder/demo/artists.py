@@ -14,7 +14,7 @@ GENRE_WORDS = {
     "rnb": "velvet honey slowly candle silk tender whisper moonlight",
     "country": "porch gravel river pickup harvest boots creek fence",
 }
-_COMMON_WORDS = ["i", "you", "we", "the", "a", "my", "your", "in", "on", "and", "all", "night", "love", "time", "never", "know", "hold", "go"]
+_COMMON_WORDS = "i you we the a my your in on and all night love time never know hold go"
 _SYLLABLES = [onset + vowel for onset in "bdfgklmnprstvz" for vowel in "aeiou"]
 _OWN_WORDS = 10
 _WORDS_PER_LINE = 5
@@ -32,7 +32,7 @@ def invented_songs(settings: DemoSettings) -> pd.DataFrame:
         genre = list(GENRE_WORDS)[number % len(GENRE_WORDS)]
         artist = f"{next(words)} {next(words)}x".title()
         own = [next(words) for _ in range(_OWN_WORDS)]
-        vocabularies = (_COMMON_WORDS, GENRE_WORDS[genre].split(), own)
+        vocabularies = (_COMMON_WORDS.split(), GENRE_WORDS[genre].split(), own)
         for _ in range(settings.songs):
             hook = next(words)
             songs.append((artist, genre, hook.title(), _lyrics(artist, hook, vocabularies, rng)))

@@ -6,7 +6,10 @@ same path. A task whose worker dies is run again elsewhere.
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 from ghost_encoder.errors import GhostError
 from ghost_encoder.execution.job import Job, Outcome, Task
@@ -21,23 +24,31 @@ _RETRIES = 5
 _worker: Worker | None = None
 
 
-def run_on_ray(
-    job: Job, tasks: list[Task], store: Store, runtime: Runtime, batch_size: int
-) -> Iterator[Outcome]:
-    """Use the cluster at `RAY_ADDRESS` or, without one, start Ray on this machine."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+@contextmanager
+def private_ray() -> Iterator[Any]:
+    """Yield the `ray` module, such that a cluster started in this block stays on this machine."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    if "RAY_ADDRESS" not in os.environ:
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Use loopback, on Linux too.
     try:
         import ray
     except ImportError as error:
         raise GhostError(
             'runtime.executor is ray, but Ray is not installed. Run `pip install "ray>=2.50"`.'
         ) from error
+    # Even with the dashboard and usage statistics off, this process would start and query the
+    # clouds' metadata services. Tasks do not need it.
+    with patch("ray._private.node.Node.start_api_server"):
+        yield ray
 
-    with ray.init(
-        address=os.environ.get("RAY_ADDRESS", "local"),
-        include_dashboard=False,
-        runtime_env={"env_vars": {"PYTHONPATH": _python_path()}},
-    ):
+
+def run_on_ray(
+    job: Job, tasks: list[Task], store: Store, runtime: Runtime, batch_size: int
+) -> Iterator[Outcome]:
+    """Use the cluster at `RAY_ADDRESS` or, without one, start Ray on this machine."""
+    address = os.environ.get("RAY_ADDRESS", "local")
+    environment = {"env_vars": {"PYTHONPATH": _python_path()}}
+    with private_ray() as ray, ray.init(address, include_dashboard=False, runtime_env=environment):
         available = ray.cluster_resources()
         on_gpus = runtime.device != "cpu" and "GPU" in available
         if runtime.device.startswith("cuda") and not on_gpus:

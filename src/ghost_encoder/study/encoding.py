@@ -36,13 +36,13 @@ class Encoding(Job["Encoders"]):
     def card(self) -> ModelCard:
         return self.acestep.card(*ENCODER_FILES)
 
+    def identity(self) -> str:
+        """A key for the model and the settings, on which a saved probe depends."""
+        used = self.settings.model_dump(include={"duration", "language", "dit_layers", "dtype"})
+        return content_key(self.card()["revision"], used, self.untrained)
+
     def run(self, songs: pd.DataFrame, runtime: Runtime) -> dict[str, Entry]:
-        recipe = content_key(
-            self.card()["revision"],
-            self.settings.model_dump(include={"duration", "language", "dit_layers", "dtype"}),
-            self.untrained,
-            code_fingerprint(__file__),
-        )
+        recipe = content_key(self.identity(), code_fingerprint(__file__))
         work = {
             song: (content_key(recipe, lyrics), Request(lyrics))
             for song, lyrics in zip(songs["id"], songs["lyrics"], strict=True)

@@ -20,9 +20,12 @@ def labels_of(songs: pd.DataFrame) -> pd.DataFrame:
     return songs[["id", "artist", "genre", "title"]].assign(group=groups)
 
 
-def stack_family(entries: Mapping[str, Entry], family: str) -> np.ndarray:
-    """One family of sites for all songs, (songs, [layers, [steps,]] width)."""
-    return np.stack([read_family(entry["safetensors"], family) for entry in entries.values()])
+def stack_family(
+    entries: Mapping[str, Entry], family: str, place: int | tuple[int, ...] = ()
+) -> np.ndarray:
+    """A family of sites for all songs, or the one at `place` among its layers and steps."""
+    rows = (read_family(entry["safetensors"], family)[place].copy() for entry in entries.values())
+    return np.stack(list(rows))
 
 
 def add_text_baselines(writer: SiteWriter, songs: pd.DataFrame) -> None:

@@ -39,7 +39,7 @@ def test_every_weight_is_loaded_and_the_head_is_tied(lm, folder, saved_as):
     [
         ("missing", "norm.weight", None),
         ("missing", "embed_tokens.weight", None),
-        ("unknown", "layers.2.mlp.up_proj.weight", torch.ones(1)),
+        ("unexpected", "layers.2.mlp.up_proj.weight", torch.ones(1)),
         ("misshapen", "norm.weight", torch.ones(3)),
     ],
 )
@@ -47,7 +47,7 @@ def test_wrong_weights_are_refused(folder, fault, name, weight):
     weights = load_file(folder / "model.safetensors") | {name: weight}
     save_file({k: w.clone() for k, w in weights.items() if w is not None}, folder / "new")
     (folder / "new").replace(folder / "model.safetensors")
-    with pytest.raises(GhostError, match=f"{fault} weights"):
+    with pytest.raises(GhostError, match=f"{fault}, such as"):
         load(folder)
 
 
@@ -55,7 +55,7 @@ def test_wrong_weights_are_refused(folder, fault, name, weight):
 def test_a_cut_or_missing_file_is_refused(folder, name):
     path = folder / name
     path.write_bytes(path.read_bytes()[:-100])
-    with pytest.raises(GhostError, match="not an ACE-Step language model"):
+    with pytest.raises(GhostError, match=r"not an ACE-Step language model|damaged"):
         load(folder)
     path.unlink()
     with pytest.raises(GhostError, match=name):

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedTokenizerBase, Qwen3ForCausalLM
-from transformers.utils.logging import disable_progress_bar
 
+from ghost_encoder.checkpoints import load_pretrained
 from ghost_encoder.errors import GhostError
 
 
@@ -25,36 +24,19 @@ def load_language_model(
             "Point it at the official files, or download them again."
         )
 
-    for name in ("config.json", "tokenizer.json"):
-        if not (folder / name).is_file():
-            raise refusal(f"it has no {name}")
-    disable_progress_bar()
+    for name in ("config.json", "tokenizer.json", "model*.safetensors"):
+        if not any(folder.glob(name)):
+            raise refusal(f"it has no {name.replace('*', '')}")
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if config.model_type != "qwen3" or set(config.layer_types) != {"full_attention"}:
             raise refusal("its config.json is not that of a Qwen3 with full attention")
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model, report = Qwen3ForCausalLM.from_pretrained(
-            folder,
-            config=config,
-            dtype=dtype,
-            use_safetensors=True,
-            output_loading_info=True,
-            ignore_mismatched_sizes=True,  # They are refused below, by name.
-        )
-    except (OSError, ValueError, SafetensorError) as error:
+    except (OSError, ValueError) as error:
         raise refusal(str(error).partition("\n")[0].rstrip(".")) from error
-
-    faults = {
-        "missing": report["missing_keys"],
-        "unknown": report["unexpected_keys"],
-        "misshapen": [name for name, *_shapes in report["mismatched_keys"]],
-    }
-    for fault, names in faults.items():
-        if names:
-            raise refusal(f"it has {len(names)} {fault} weights, such as {min(names)}")
     if not tokenizer.chat_template:
         raise refusal("it has no chat template")
     if len(tokenizer) > config.vocab_size:
         raise refusal(f"it has {len(tokenizer)} tokens but {config.vocab_size} embeddings")
-    return model.to(device).requires_grad_(False), tokenizer
+    model = load_pretrained(Qwen3ForCausalLM, folder, dtype=dtype, use_safetensors=True)
+    return model.to(device), tokenizer
