@@ -154,6 +154,9 @@ def imitates(run: Run) -> Answer:
         f"chance {number(best.chance)}; {p_phrase(best.corrected_p_value)}). "
         f"It flags {sum(row.flagged for row in flagged)} of {counted(len(flagged), 'artist')}."
     )
+    if len(tests) > 1 and any(row.flagged for row in flagged):
+        agreed = run.tables["transfer_artists"].groupby("artist")["flagged"].all().sum()
+        evidence += f" All {len(tests)} transfer tests agree on {agreed}."
     if best.corrected_p_value > run.alpha >= len(tests) * best.p_value:
         return Answer("May be genre", "open", f"{evidence} It fails the test within genre.")
     return _shown(best.corrected_p_value <= run.alpha, evidence)
@@ -181,33 +184,24 @@ def covers(run: Run) -> Answer:
 def causes(run: Run) -> Answer:
     if reason := run.metrics["intervene"].get("skipped"):
         return _skipped(sentence(reason))
-    untouched = run.rows("arms", arm="none")
-    findings = []
-    # Each measure is chosen by the untouched songs, so not by its outcome.
-    for kinds, arm, control, verb in (
-        (("transfer/", "probe/"), "erase", "random", "Erasing the artist"),
-        (
-            ("taken_for_target/", "probe_takes_for_target/"),
-            "swap",
-            "random_swap",
-            "Swapping in another artist",
-        ),
+    untouched = {row.measure: row for row in run.rows("arms", arm="none")}
+    own, target = run.identity_measures
+    # The embedder is chosen on the unedited songs, so not by the outcome.
+    embedder = max(EMBEDDERS, key=lambda embedder: untouched[f"{own}/{embedder}"].value)
+    found, evidence = False, []
+    for kind, arm, control, verb in (
+        (own, "erase", "random", "Erasing the artist"),
+        (target, "swap", "random_swap", "Swapping in another artist"),
     ):
-        of_kind = ([row for row in untouched if row.measure.startswith(kind)] for kind in kinds)
-        if not (candidates := next(filter(None, of_kind), None)):
-            continue
-        before = max(candidates, key=lambda row: row.value)
-        edited, random = (run.row("arms", arm=a, measure=before.measure) for a in (arm, control))
+        measure = f"{kind}/{embedder}"
+        edited, random = (run.row("arms", arm=one, measure=measure) for one in (arm, control))
         if edited and random:
-            apart = edited.high < random.low if arm == "erase" else edited.low > random.high
-            findings.append(
-                (
-                    apart,
-                    f"{verb} moves {measure_name(before.measure)} from {number(before.value)} to "
-                    f"{ranged(edited, 'value')}; a random edit gives {ranged(random, 'value')}.",
-                )
+            found |= edited.high < random.low if arm == "erase" else edited.low > random.high
+            evidence.append(
+                f"{verb} moves {measure_name(measure)} from {number(untouched[measure].value)} to "
+                f"{ranged(edited, 'value')}; a random edit gives {ranged(random, 'value')}."
             )
-    return _shown(any(apart for apart, _ in findings), " ".join(text for _, text in findings))
+    return _shown(found, " ".join(evidence))
 
 
 def _test(run: Run, site: str, shuffle: str) -> Row | None:

@@ -93,11 +93,8 @@ def retrieval(run: Run, scope: str) -> Chart | None:
 
 def interventions(run: Run) -> list[Chart | None]:
     """For each embedder, whose the audio is taken to be in each arm, and how much it changed."""
-    has_recordings = any(row.measure.startswith("transfer/") for row in run.rows("arms"))
-    kinds = (
-        ("transfer", "taken_for_target") if has_recordings else ("probe", "probe_takes_for_target")
-    )
-    measures = [f"{kind}/{name}" for name in EMBEDDERS for kind in (*kinds, "audio_change")]
+    kinds = (*run.identity_measures, "audio_change")
+    measures = [f"{kind}/{embedder}" for embedder in EMBEDDERS for kind in kinds]
     return [
         dot_chart(
             capital(measure_name(measure)),

@@ -3,7 +3,7 @@
 import io
 import re
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 from xml.etree import ElementTree
@@ -163,23 +163,35 @@ def render(
 
 def inline_svg(chart: Chart, warnings: Sequence[str]) -> str:
     """A chart as a small element that takes its size and font from the page."""
-    svg = ElementTree.fromstring(render([chart], warnings, "svg"))
-    for element in list(svg.iter()):
-        element.tag = element.tag.rpartition("}")[2]
-        element[:] = [child for child in element if not child.tag.endswith(("metadata", "style"))]
-        element.text, element.tail = (element.text or "").strip(), None
-        element.attrib = {
-            key.rpartition("}")[2]: _shorten(value)
-            for key, value in element.attrib.items()
-            if (element.tag, key) != ("g", "id") and not value.startswith("rotate(-0 ")
-        }
-    svg.attrib = {"viewBox": svg.attrib["viewBox"], "role": "img", "aria-label": chart.title}
+    drawn = ElementTree.fromstring(render([chart], warnings, "svg"))
+    attributes = {"viewBox": drawn.attrib["viewBox"], "role": "img", "aria-label": chart.title}
+    svg = ElementTree.Element("svg", attributes)
+    svg.extend(_simplified(drawn))
     return ElementTree.tostring(svg, encoding="unicode")
+
+
+def _simplified(parent: ElementTree.Element) -> Iterator[ElementTree.Element]:
+    """An element's children without namespaces, bare groups or clipping, which no chart needs."""
+    for child in parent:
+        tag = child.tag.rpartition("}")[2]
+        attributes = {
+            key.rpartition("}")[2]: _shorten(value)
+            for key, value in child.attrib.items()
+            if key != "clip-path" and not value.startswith("rotate(-0 ")
+        }
+        if tag == "g" and attributes.keys() <= {"id"}:
+            yield from _simplified(child)
+        elif tag not in ("metadata", "style", "clipPath"):
+            element = ElementTree.Element(tag, attributes)
+            element.text = (child.text or "").strip()
+            element.extend(_simplified(child))
+            yield element
 
 
 def _shorten(value: str) -> str:
     value = re.sub(r"font-family:[^;]*;?|(?<=[:;]) ", "", value)
-    return " ".join(re.sub(r"\d+\.\d{3,}", lambda m: f"{float(m[0]):.1f}", value).split())
+    value = re.sub(r"\d+\.\d{3,}", lambda match: f"{float(match[0]):.1f}", value)
+    return re.sub(r"\s*\b([MLCz])\b\s*", r"\1", value)
 
 
 def _draw_point(axes: Axes, point: Row, column: str, y: float, series: Series, marker: str) -> None:

@@ -115,6 +115,13 @@ class Run:
         return [name for name in CONDITIONS if self.rows("dit_states", condition=name)]
 
     @property
+    def identity_measures(self) -> tuple[str, str]:
+        """The intervention's measures of whose the audio is: its own artist's, or the target's."""
+        if any(row.measure.startswith("transfer/") for row in self.rows("arms")):
+            return "transfer", "taken_for_target"
+        return "probe", "probe_takes_for_target"
+
+    @property
     def models(self) -> dict[str, str]:
         """`name@revision` by role."""
         return {k: v for stage in self.metrics.values() for k, v in stage.get("models", {}).items()}

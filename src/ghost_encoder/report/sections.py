@@ -117,7 +117,8 @@ def outline(run: Run) -> list[Section]:
             "Does editing the artist's trace change what follows?",
             answers.causes(run),
             "Songs are generated again from the same noise, with the artist erased from the "
-            "conditioning or swapped for another. Random edits of the same size are the controls.",
+            "conditioning or swapped for another, the target. Random edits are the controls. "
+            "A change in the audio of 1 is the typical distance between two unedited songs.",
             [audio_charts.interventions(run)],
             [tables.interventions(run)],
         ),

@@ -32,6 +32,8 @@ _NAMES = {
     "merged_lyric": "merged, lyric tokens",
     "kv": "keys and values",
     "kv_lyric": "K/V, lyric tokens",
+    "first_keys": "first layer's keys",
+    "last_state": "last DiT state",
     "none": "no edit",
     "erase": "artist erased",
     "random": "random erasure",
