@@ -23,7 +23,8 @@ from ghost_encoder.audio import clap, clews, cqt, mulan
 from ghost_encoder.audio.clews_job import ClewsJob
 from ghost_encoder.audio.distances import song_distances
 from ghost_encoder.audio.embed_job import EmbedJob
-from ghost_encoder.audio.io import encode_flac, read_audio
+from ghost_encoder.audio.flac import encode_flac
+from ghost_encoder.audio.io import read_audio
 from ghost_encoder.audio.listening import Heard, ListeningJob
 from ghost_encoder.audio.settings import ClewsSettings, EmbedSettings
 from ghost_encoder.audio.windows import sliding

@@ -132,10 +132,9 @@ def on_gpu(checkpoint, store, device):
     plan_song = load_baseline(root / LM_SUBFOLDER, device=device)
     plan_song("la", 0, duration=1, settings=CotSettings(max_caption_tokens=1))
     typical = cot[len(cot) // 2 :][:4]
-    planning = time_each(
-        lambda song: plan_song(song.lyrics, 0, duration=settings.duration, settings=COT),
-        typical[:1],
-    )
+    # A quarter of its tokens are timed. The shorter context can only favour the baseline.
+    quarter = partial(plan_song, seed=0, duration=45, settings=CotSettings(max_caption_tokens=10))
+    planning = 4 * time_each(quarter, [typical[0].lyrics])
     torch.backends.cuda.enable_cudnn_sdp(True)
     pipeline = obvious.build_pipeline(root, device, upstream_dtype(device))
 

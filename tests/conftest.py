@@ -17,6 +17,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a whole study stay in one process, and the two studies run side by side."""
+    for item in items:
+        if item.path.parent.name == "pipeline":
+            planted = item.path.name == "test_planted_ghost.py"
+            item.add_marker(pytest.mark.xdist_group("planted" if planted else "pipeline"))
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu"):
         import torch

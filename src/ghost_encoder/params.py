@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from ghost_encoder.acestep.lm.settings import CotSettings
 from ghost_encoder.acestep.settings import GenerateSettings

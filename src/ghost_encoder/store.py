@@ -54,10 +54,10 @@ class Store:
         wanted, needed = set(keys), set(suffixes)
         paths = [self.folder / name for name in self._names() if name[:32] in wanted]
         with ThreadPoolExecutor() as pool:
-            intact = list(pool.map(_is_intact, paths))
+            intact = list(pool.map(is_intact, paths))
         entries: dict[str, Entry] = defaultdict(dict)
-        for path, is_intact in zip(paths, intact, strict=True):
-            if is_intact:
+        for path, sound in zip(paths, intact, strict=True):
+            if sound:
                 entries[path.name[:32]][path.suffix[1:]] = path
             else:
                 # DVC trusts read-only cache files, and this one may be a link to its cache.
@@ -98,7 +98,8 @@ def publish(entries: Iterable[Entry], folder: Path) -> None:
             _link(path, folder / path.name)
 
 
-def _is_intact(path: Path) -> bool:
+def is_intact(path: Path) -> bool:
+    """Whether a file of the store, or a link to one, still has the checksum in its name."""
     return file_digest(path) == path.name.split(".")[1]
 
 

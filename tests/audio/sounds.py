@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ghost_encoder.audio.io import encode_flac
+from ghost_encoder.audio.flac import encode_flac
 
 RATE = 8000
 

@@ -4,7 +4,8 @@ import pytest
 import soundfile
 
 from ghost_encoder.audio import io
-from ghost_encoder.audio.io import encode_flac, read_audio
+from ghost_encoder.audio.flac import encode_flac
+from ghost_encoder.audio.io import read_audio
 from ghost_encoder.errors import GhostError
 from tests.audio.sounds import chord, relative_error, write_flac
 

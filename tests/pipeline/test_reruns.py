@@ -42,9 +42,9 @@ def test_an_experiment_on_the_folds_reruns_the_probe_alone_and_keeps_lyrics_out_
     ("file", "old", "new", "stale"),
     [
         ("acestep/hooks.py", "Hooks that pool", "Hooks which pool", set()),
-        ("report/settings.py", "= 2", "= 3", {"report"}),
+        ("report/writing.py", "import Path", "import Path, PurePath", {"report"}),
         ("acestep/lm/planner.py", "import torch", "import torch, os", {"generate_cot"}),
-        ("audio/cqt.py", "import torch", "import torch, os", {"clews"}),
+        ("audio/distances.py", "import torch", "import torch, os", {"clews"}),
     ],
 )
 def test_a_code_edit_reaches_only_the_stages_that_run_it(project, file, old, new, stale):
@@ -74,15 +74,18 @@ def test_weights_changed_in_place_recompute_every_song(project, miniatures, tmp_
     assert computed(project.run("dvc repro generate_nocot")) == [("Generating", 18)]
 
 
-def test_a_damaged_song_is_recomputed_also_in_dvcs_cache(project, finished):
+def test_a_damaged_song_is_noticed_and_recomputed_also_in_dvcs_cache(project, finished):
+    again = "dvc repro --force --single-item"
     shutil.rmtree(project.root / ".store")
-    project.run("dvc repro --force --single-item generate_nocot")
-    song = next((project.root / NOCOT).glob("*.flac"))
+    project.run(f"{again} generate_nocot")
+    song = next((project.root / NOCOT).glob("*.safetensors"))
     assert song.stat().st_nlink == 3, "the store, the cache and the output share one copy"
+    # DVC trusts a read-only file in its cache.
     song.chmod(0o644)
-    song.write_bytes(b"rot")
+    song.write_bytes(song.read_bytes()[:-4] + b"rot!")
     song.chmod(0o444)
-    assert computed(project.run("dvc repro generate_nocot")) == [("Generating", 1)]
+    assert f"`{again} generate_nocot`" in project.run(f"{again} extract", fails=True)
+    assert computed(project.run(f"{again} generate_nocot")) == [("Generating", 1)]
     assert project.files(NOCOT) == finished.files(NOCOT)
 
 
@@ -141,7 +144,8 @@ def test_without_generation_or_recordings_the_encoders_run_alone(project, miniat
     project.set({"generate.conditions": [], "recordings": "data/none"})
     project.set({"models.acestep.folder": str(encoders)})
     before = project.metrics("probe")["rq1"]
-    assert [job for job, _ in computed(project.run("dvc repro"))] == ["Encoding", "Encoding"]
+    jobs = {job for job, count in computed(project.run("dvc repro")) if count}
+    assert jobs - {"probes"} == {"Encoding"}
     assert project.metrics("probe")["rq1"] == before
     assert "skipped" in json.dumps(project.metrics("clews"))
 

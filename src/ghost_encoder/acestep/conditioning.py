@@ -34,6 +34,8 @@ class Conditioning:
 def pad(rows: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     """Stack (tokens, width) rows with padding on the right, and give the mask."""
     padded = pad_sequence(list(rows), batch_first=True)
+    if padded.is_cuda:  # cuDNN plans attention anew for each length that it has not seen.
+        padded = nn.functional.pad(padded, (0, 0, 0, -padded.shape[1] % 64))
     lengths = torch.tensor([len(row) for row in rows], device=padded.device)
     return padded, torch.arange(padded.shape[1], device=padded.device) < lengths[:, None]
 

@@ -1,8 +1,7 @@
-"""Reads any common audio file as one channel, and writes FLAC."""
+"""Reads any common audio file as one channel."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ MAX_RATE = 384_000
 # FFmpeg would also open playlists, and with them whatever files and addresses they name.
 _CONTAINERS = "aac,aiff,ape,asf,caf,flac,matroska,mov,mp3,ogg,w64,wav,wv"
 _BLOCK_FRAMES = 1 << 16
-_FULL_SCALE = 1 << 15
 _MAX_BAD_PACKETS = 10
 _MAX_LOST_SECONDS = 1
 _NO_AUDIO = "It cannot be read: it holds no audio. Replace it."
@@ -61,19 +59,6 @@ def read_audio(path: Path) -> Audio:
     if not np.isfinite(audio.samples).all():
         raise GhostError("Some of its samples are not finite. Replace it.")
     return audio
-
-
-def encode_flac(samples: np.ndarray, rate: int) -> bytes:
-    """16-bit FLAC of float samples shaped (channels, frames), clipped to full scale.
-
-    The same samples always give the same bytes.
-    """
-    import soundfile
-
-    integers = np.rint(samples.T * _FULL_SCALE).clip(-_FULL_SCALE, _FULL_SCALE - 1)
-    file = BytesIO()
-    soundfile.write(file, integers.astype(np.int16, order="C"), rate, "PCM_16", format="FLAC")
-    return file.getvalue()
 
 
 def _decode(stream: Any) -> Audio:

@@ -8,7 +8,7 @@ import torch
 
 from ghost_encoder.acestep.prompts import lyric_prompt, text_prompt
 from ghost_encoder.acestep.vae import WaveformDecoder
-from ghost_encoder.audio.io import encode_flac
+from ghost_encoder.audio.flac import encode_flac
 from ghost_encoder.corpus.anonymize import anonymize
 from ghost_encoder.corpus.settings import AnonymizeSettings
 from ghost_encoder.corpus.songs import build_corpus

@@ -50,7 +50,7 @@ def _trial(params: Params, workload: Workload, device: str) -> Iterator[Finding]
     as_expected = tokens == _OFFICIAL_TEXT_TOKENS or encoding.card()["miniature"]
     text = f"The empty prompt has {tokens} tokens; ACE-Step's tokenizer gives 54."
     yield Finding("ok" if as_expected else "problem", "text prompt", text)
-    (activations,), seconds = _timed(encoders.encode, [Request(_LYRICS)])
+    activations, seconds = _timed(encoders.encode, [Request(_LYRICS)])
     encoding.encode(activations)
     del encoders
     # The untrained encoder always runs, and the trained one unless generation covers it.
@@ -61,7 +61,7 @@ def _trial(params: Params, workload: Workload, device: str) -> Iterator[Finding]
     scale, plan = params.generate.duration / duration, None
     if "cot" in settings.conditions:
         planning = Planning.from_params(params.model_copy(update={"generate": settings}))
-        (plan,), seconds = _timed(planning.compute, planning.load(device), [_LYRICS])
+        plan, seconds = _timed(planning.compute, planning.load(device), [_LYRICS])
         # One song shows the time of a step, which a batch shares until arithmetic dominates.
         per_song += (
             seconds * scale / min(params.runtime.lm_batch_size, 8 if device == "cpu" else 24)
@@ -75,7 +75,7 @@ def _trial(params: Params, workload: Workload, device: str) -> Iterator[Finding]
             request = Request(_LYRICS, plan if condition == "cot" else None)
             if device != "cpu":
                 generator.generate([request])  # The first call compiles.
-            (song,), seconds = _timed(generator.generate, [request])
+            song, seconds = _timed(generator.generate, [request])
             per_song += seconds * scale
             with atomic(SAMPLES / f"{condition}.flac") as partial:
                 partial.write_bytes(generation.encode(song)["flac"])
@@ -86,6 +86,7 @@ def _trial(params: Params, workload: Workload, device: str) -> Iterator[Finding]
     yield Finding("note", "time", f"Roughly {estimate} in ACE-Step, scaled from this one song.")
 
 
-def _timed(work: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
+def _timed(work: Callable[..., list[Result]], *arguments: object) -> tuple[Result, float]:
+    """The result for a batch of one song, and the seconds that it took."""
     start = perf_counter()
-    return work(*arguments), perf_counter() - start
+    return work(*arguments)[0], perf_counter() - start

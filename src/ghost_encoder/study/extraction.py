@@ -7,8 +7,9 @@ import pandas as pd
 
 from ghost_encoder.acestep.lm.plan import Plan
 from ghost_encoder.corpus.duplicates import near_duplicate_groups
+from ghost_encoder.errors import GhostError
 from ghost_encoder.sites import SiteWriter
-from ghost_encoder.store import Entry
+from ghost_encoder.store import Entry, is_intact
 from ghost_encoder.study import text_features
 from ghost_encoder.study.activations import DIT_STATES, ENCODER_FAMILIES, read_family, site_names
 from ghost_encoder.study.generated import Generated
@@ -61,6 +62,12 @@ def add_generated(
         absent = [f"nocot/{state}" for state in DIT_STATES] if condition == "nocot" else ["cot"]
         writer.skipped.update(dict.fromkeys(absent, generated.skipped))
         return
+    for path in (entry["safetensors"] for entry in generated.files.values()):
+        if not is_intact(path):
+            raise GhostError(
+                f"{path} is damaged. To recompute that song alone, run "
+                f"`dvc repro --force --single-item generate_{condition}`."
+            )
     writer.models.update(generated.models)
     add_activations(writer, condition, generated.files, dit_layers, ENCODER_FAMILIES + DIT_STATES)
     if condition == "cot":

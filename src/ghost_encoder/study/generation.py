@@ -10,7 +10,7 @@ from ghost_encoder.acestep.layout import GENERATOR_FILES
 from ghost_encoder.acestep.lm.plan import Plan
 from ghost_encoder.acestep.request import Edit, Request
 from ghost_encoder.acestep.settings import GenerateSettings
-from ghost_encoder.audio.io import encode_flac
+from ghost_encoder.audio.flac import encode_flac
 from ghost_encoder.checkpoints import Checkpoint, ModelCard
 from ghost_encoder.execution.job import Job
 from ghost_encoder.fingerprint import code_fingerprint

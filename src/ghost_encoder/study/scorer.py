@@ -14,6 +14,7 @@ from ghost_encoder.study.settings import ProbeSettings
 SITE = "nocot/lyric_output"
 SCORER_FILE = "scorer.json"
 _ARTIST_FOLDS = 10
+_CLASSIFIER_FIELDS = ("classes", "weights", "bias", "c", "converged")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +69,13 @@ class Scorer:
         return (1 + (self.strangers >= confidence[:, None]).sum(axis=1)) / (1 + len(self.strangers))
 
     def write(self, path: Path) -> None:
-        fields = vars(self.classifier) | {"strangers": self.strangers, "encoder": self.encoder}
+        fields = {name: getattr(self.classifier, name) for name in _CLASSIFIER_FIELDS}
+        fields |= {"strangers": self.strangers, "encoder": self.encoder}
         write_json(path, {name: np.asarray(value).tolist() for name, value in fields.items()})
 
     @classmethod
     def read(cls, path: Path) -> Self:
         saved = read_json(path)
-        arrays = (np.array(saved[name]) for name in ("classes", "weights", "bias"))
-        classifier = Classifier(*arrays, saved["c"], saved["converged"])
+        classes, weights, bias = (np.array(saved[name]) for name in _CLASSIFIER_FIELDS[:3])
+        classifier = Classifier(classes, weights, bias, saved["c"], saved["converged"])
         return cls(classifier, np.array(saved["strangers"]), saved["encoder"])
