@@ -94,7 +94,9 @@ def test_p_values_equal_full_enumeration_and_fishers_exact_test():
     assert test.p_value == pytest.approx(np.mean(np.array(relabelled) >= test.accuracy), abs=0.015)
     for row in test.artists.itertuples():
         table = stats.contingency.crosstab(artists != row.artist, predicted != row.artist).count
-        assert row.p_value == pytest.approx(stats.fisher_exact(table, "greater").pvalue)
+        guessing = stats.binomtest(table[0, 0], 4, 1 / 5, "greater").pvalue
+        fisher = stats.fisher_exact(table, "greater").pvalue
+        assert row.p_value == pytest.approx(max(fisher, guessing))
 
 
 def test_holm_matches_a_worked_example():

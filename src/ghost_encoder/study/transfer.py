@@ -176,15 +176,19 @@ def score_transfer(
     shares = taken / songs[:, None]
     generator = np.random.default_rng(seed)
     free = _relabelled_p_value(shares, np.zeros(len(names)), generator)
-    within_genre = None
+    within_genre, rivals = None, np.full(len(names), len(names))
     if genres is not None:
         main_genre = pd.crosstab(lyrics_by, np.asarray(genres)).to_numpy().argmax(axis=1)
         if 1 < len(set(main_genre)) < len(names):
             within_genre = _relabelled_p_value(shares, main_genre, generator)
+            in_genre = np.bincount(main_genre)[main_genre]
+            rivals = np.where(in_genre > 1, in_genre, rivals)
 
     hits, heard = taken.diagonal(), taken.sum(axis=0)
     fisher = stats.hypergeom.sf(hits - 1, len(artists), heard, songs)
-    corrected = holm(fisher)
+    # Learnt artists never stray to another's sound, so beating them is too easy on its own.
+    exact = np.maximum(fisher, stats.binom.sf(hits - 1, songs, 1 / rivals))
+    corrected = holm(exact)
     test = TransferTest(
         interval=accuracy_over_artists(predicted == artists, artists, seed=seed),
         chance=chance_level(artists),
@@ -196,7 +200,7 @@ def score_transfer(
                 "songs": songs,
                 "recall": hits / songs,
                 "others": (heard - hits) / np.maximum(len(artists) - songs, 1),
-                "p_value": fisher,
+                "p_value": exact,
                 "corrected_p_value": corrected,
             }
         ),
