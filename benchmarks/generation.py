@@ -27,9 +27,9 @@ from ghost_encoder.execution.job import Outcome, Task
 from ghost_encoder.execution.local import Worker
 from ghost_encoder.settings import Runtime
 from ghost_encoder.store import Store, content_key
-from ghost_encoder.study.encoding import Encoding
-from ghost_encoder.study.generation import Generation
-from ghost_encoder.study.planning import Planning
+from ghost_encoder.study.generating.encoding import Encoding
+from ghost_encoder.study.generating.generation import Generation
+from ghost_encoder.study.generating.planning import Planning
 
 STUDY_SONGS = 2000
 LYRIC_TOKENS = 600

@@ -22,9 +22,9 @@ from ghost_encoder.probing import accuracy_interval, cross_validate
 from ghost_encoder.settings import Runtime
 from ghost_encoder.sites import Sites, SiteWriter
 from ghost_encoder.store import Store
-from ghost_encoder.study.analysis import analyse
-from ghost_encoder.study.cohort import Cohort
-from ghost_encoder.study.plan import estimator_for
+from ghost_encoder.study.questions.analysis import analyse
+from ghost_encoder.study.questions.cohort import Cohort
+from ghost_encoder.study.questions.plan import estimator_for
 from ghost_encoder.study.settings import ProbeSettings
 from ghost_encoder.study.site_names import ENCODER
 
@@ -87,8 +87,8 @@ def benchmark_ladder(root: Path, path: Path, encoder: str | None, device: str) -
     from ghost_encoder.corpus.anonymize import anonymize
     from ghost_encoder.corpus.importing import read_corpus
     from ghost_encoder.corpus.settings import AnonymizeSettings, FetchSettings
-    from ghost_encoder.study.extraction import add_text_baselines, labels_of
-    from ghost_encoder.study.text_features import pretrained_features
+    from ghost_encoder.study.generating.extraction import add_text_baselines, labels_of
+    from ghost_encoder.study.generating.text_features import pretrained_features
 
     songs = anonymize(read_corpus(path, FetchSettings()).songs, AnonymizeSettings()).prompts
     writer, settings = SiteWriter(root), ProbeSettings()

@@ -20,9 +20,9 @@ from benchmarks.language_model import made_up_lyrics
 from ghost_encoder.acestep.lm.settings import CotSettings
 from ghost_encoder.acestep.settings import GenerateSettings
 from ghost_encoder.settings import Runtime
-from ghost_encoder.study.activations import DIT_STATES, ENCODER_FAMILIES, read_family
-from ghost_encoder.study.generation import Generation
-from ghost_encoder.study.planning import Planning
+from ghost_encoder.study.generating.activations import DIT_STATES, ENCODER_FAMILIES, read_family
+from ghost_encoder.study.generating.generation import Generation
+from ghost_encoder.study.generating.planning import Planning
 
 PAPERS_WIDTHS = {2048: 252, 1024: 20}
 SETTINGS = GenerateSettings(duration=10, dtype="float32")

@@ -12,8 +12,8 @@ from ghost_encoder import layout
 from ghost_encoder.checkpoints import ModelCard
 from ghost_encoder.files import write_table
 from ghost_encoder.sites import SiteWriter
-from ghost_encoder.study.activations import DIT_STATES
-from ghost_encoder.study.generated import CONDITIONS
+from ghost_encoder.study.generating.activations import DIT_STATES
+from ghost_encoder.study.generating.generated import CONDITIONS
 from ghost_encoder.study.site_names import EMBEDDERS
 
 RANKS = layout.RETRIEVAL / "ranks.parquet"

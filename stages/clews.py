@@ -6,8 +6,8 @@ from ghost_encoder.files import read_table, write_json, write_records, write_tab
 from ghost_encoder.params import Params
 from ghost_encoder.stage import run_stage
 from ghost_encoder.store import Store
-from ghost_encoder.study.retrieval import retrieve
-from ghost_encoder.study.song_audio import SongAudio
+from ghost_encoder.study.listening.retrieval import retrieve
+from ghost_encoder.study.listening.song_audio import SongAudio
 
 
 def main(params: Params) -> None:

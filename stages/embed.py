@@ -6,8 +6,8 @@ from ghost_encoder.files import read_table, write_json
 from ghost_encoder.params import Params
 from ghost_encoder.stage import run_stage
 from ghost_encoder.store import Store
-from ghost_encoder.study.embedding import embed_songs
-from ghost_encoder.study.song_audio import SongAudio
+from ghost_encoder.study.listening.embedding import embed_songs
+from ghost_encoder.study.listening.song_audio import SongAudio
 
 
 def main(params: Params) -> None:

@@ -8,10 +8,10 @@ from ghost_encoder.params import Params
 from ghost_encoder.sites import SiteWriter
 from ghost_encoder.stage import run_stage
 from ghost_encoder.store import publish
-from ghost_encoder.study import extraction
-from ghost_encoder.study.encoding import Encoding
-from ghost_encoder.study.generated import CONDITIONS, Generated
-from ghost_encoder.study.text_features import PRETRAINED_FILES, pretrained_features
+from ghost_encoder.study.generating import extraction
+from ghost_encoder.study.generating.encoding import Encoding
+from ghost_encoder.study.generating.generated import CONDITIONS, Generated
+from ghost_encoder.study.generating.text_features import PRETRAINED_FILES, pretrained_features
 
 
 def main(params: Params) -> None:

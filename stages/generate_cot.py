@@ -4,9 +4,9 @@ from ghost_encoder import layout
 from ghost_encoder.files import read_table
 from ghost_encoder.params import Params
 from ghost_encoder.stage import run_stage
-from ghost_encoder.study.generated import Generated
-from ghost_encoder.study.generation import Generation
-from ghost_encoder.study.planning import Planning
+from ghost_encoder.study.generating.generated import Generated
+from ghost_encoder.study.generating.generation import Generation
+from ghost_encoder.study.generating.planning import Planning
 
 
 def main(params: Params) -> None:

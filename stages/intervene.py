@@ -21,8 +21,8 @@ def main(params: Params) -> None:
         return
     from ghost_encoder.audio.embed_job import EmbedJob
     from ghost_encoder.sites import Sites
-    from ghost_encoder.study.generated import Generated
-    from ghost_encoder.study.generation import Generation
+    from ghost_encoder.study.generating.generated import Generated
+    from ghost_encoder.study.generating.generation import Generation
     from ghost_encoder.study.intervention.experiment import Experiment
 
     models, sites = params.models, Sites(layout.FEATURES, layout.EMBEDDINGS)

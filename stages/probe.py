@@ -6,7 +6,7 @@ from ghost_encoder.params import Params
 from ghost_encoder.sites import Sites
 from ghost_encoder.stage import run_stage
 from ghost_encoder.store import Store
-from ghost_encoder.study.analysis import analyse
+from ghost_encoder.study.questions.analysis import analyse
 from ghost_encoder.study.scorer import SCORER_FILE, SITE, Scorer
 
 

@@ -92,6 +92,10 @@ class Sites:
     def names(self) -> list[str]:
         return list(self._places)
 
+    def songs(self, name: str) -> list[str]:
+        """The ids of a site's songs, without reading its features."""
+        return self._places[name][2]
+
     def __contains__(self, name: str) -> bool:
         return name in self._places
 

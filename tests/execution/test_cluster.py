@@ -13,7 +13,7 @@ from ghost_encoder.execution.cluster import private_ray
 from ghost_encoder.execution.run import run_job
 from ghost_encoder.settings import Runtime
 from ghost_encoder.store import Store
-from ghost_encoder.study.generation import Generation
+from ghost_encoder.study.generating.generation import Generation
 from tests.execution.jobs import Squares, tasks, values
 
 ON_RAY = Runtime(device="cpu", batch_size=1, executor="ray")

@@ -9,8 +9,8 @@ import soundfile
 from benchmarks.synthetic_sites import RANKS, write_study
 from ghost_encoder import layout
 from ghost_encoder.files import write_json, write_records, write_table
-from ghost_encoder.study import ranks
-from ghost_encoder.study.retrieval import RANK_COLUMNS
+from ghost_encoder.study.listening import ranks
+from ghost_encoder.study.listening.retrieval import RANK_COLUMNS
 from tests.study.studies import analyse_folder, write_findings
 
 SAMPLE = "data/a #1 song?.flac"

@@ -5,7 +5,7 @@ from ghost_encoder import layout
 from ghost_encoder.files import read_table
 from ghost_encoder.sites import Sites
 from ghost_encoder.store import Store
-from ghost_encoder.study.analysis import analyse
+from ghost_encoder.study.questions.analysis import analyse
 from ghost_encoder.study.settings import ProbeSettings
 
 SMALL = Shape(

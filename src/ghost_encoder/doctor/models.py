@@ -37,7 +37,7 @@ def check_models(params: Params, workload: Workload, *, download: bool) -> Itera
 def needed_files(params: Params, workload: Workload) -> dict[str, tuple[str, ...]]:
     """Glob patterns by the model's key under `models`."""
     from ghost_encoder.audio import clap, clews, mulan
-    from ghost_encoder.study.text_features import PRETRAINED_FILES
+    from ghost_encoder.study.generating.text_features import PRETRAINED_FILES
 
     conditions = params.generate.conditions
     needed = {"acestep": layout.GENERATOR_FILES if conditions else layout.ENCODER_FILES}

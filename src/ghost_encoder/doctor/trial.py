@@ -13,9 +13,9 @@ from ghost_encoder.doctor.inputs import Workload
 from ghost_encoder.errors import GhostError
 from ghost_encoder.files import atomic
 from ghost_encoder.params import Params
-from ghost_encoder.study.encoding import Encoding
-from ghost_encoder.study.generation import Generation
-from ghost_encoder.study.planning import Planning
+from ghost_encoder.study.generating.encoding import Encoding
+from ghost_encoder.study.generating.generation import Generation
+from ghost_encoder.study.generating.planning import Planning
 
 Result = TypeVar("Result")
 
@@ -66,8 +66,9 @@ def _trial(params: Params, workload: Workload, device: str) -> Iterator[Finding]
         per_song += (
             seconds * scale / min(params.runtime.lm_batch_size, 8 if device == "cpu" else 24)
         )
-        level = "ok" if len(plan.codes) == 5 * duration * params.cot.codes else "problem"
-        yield Finding(level, "plan", f"{len(plan.codes)} codes for {duration} s; {plan.caption!r}")
+        complete = len(plan.codes) == 5 * duration * params.cot.codes
+        text = f"{len(plan.codes)} codes for {duration} s; {plan.caption!r}"
+        yield Finding("ok" if complete else "problem", "plan", text)
     if settings.conditions:
         generation = Generation(params.models.acestep, settings)
         generator = generation.load(device)

@@ -16,7 +16,7 @@ from ghost_encoder.report.wording import (
     p_phrase,
     ranged,
 )
-from ghost_encoder.study.generated import CONDITIONS
+from ghost_encoder.study.generating.generated import CONDITIONS
 from ghost_encoder.study.site_names import EMBEDDERS, ENCODER, PAPER_TFIDF
 
 Tone = Literal["yes", "no", "open", "skipped"]

@@ -16,8 +16,8 @@ from ghost_encoder.report.drawing import (
 )
 from ghost_encoder.report.run import Run
 from ghost_encoder.report.wording import capital, label, measure_name
-from ghost_encoder.study.generated import CONDITIONS
-from ghost_encoder.study.ranks import ALL_GENRES
+from ghost_encoder.study.generating.generated import CONDITIONS
+from ghost_encoder.study.listening.ranks import ALL_GENRES
 from ghost_encoder.study.site_names import EMBEDDERS
 
 _OVERALL = "All songs"

@@ -19,7 +19,7 @@ from ghost_encoder.report.drawing import (
 )
 from ghost_encoder.report.run import Row, Run
 from ghost_encoder.report.wording import UNCONVERGED, label, name, number
-from ghost_encoder.study.generated import CONDITIONS
+from ghost_encoder.study.generating.generated import CONDITIONS
 from ghost_encoder.study.site_names import (
     CAPTION_TFIDF,
     EMBEDDERS,

@@ -9,7 +9,7 @@ import pandas as pd
 from ghost_encoder import layout
 from ghost_encoder.files import file_digest, read_json, read_records, read_table
 from ghost_encoder.params import Params
-from ghost_encoder.study.generated import CONDITIONS
+from ghost_encoder.study.generating.generated import CONDITIONS
 from ghost_encoder.study.site_names import HASHES_FILE, PREDICTIONS_FILE, SONGS_FILE
 
 Row = Any

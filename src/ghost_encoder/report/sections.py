@@ -8,8 +8,8 @@ from ghost_encoder.report.answers import Answer
 from ghost_encoder.report.drawing import Chart
 from ghost_encoder.report.run import Run
 from ghost_encoder.report.tables import Table
-from ghost_encoder.study.activations import DIT_STATES
-from ghost_encoder.study.ranks import SCOPES
+from ghost_encoder.study.generating.activations import DIT_STATES
+from ghost_encoder.study.listening.ranks import SCOPES
 from ghost_encoder.study.site_names import EMBEDDERS, ENCODER
 
 

@@ -16,8 +16,8 @@ from ghost_encoder.report.wording import (
     p_number,
     ranged,
 )
-from ghost_encoder.study.generated import CONDITIONS
-from ghost_encoder.study.ranks import ALL_GENRES
+from ghost_encoder.study.generating.generated import CONDITIONS
+from ghost_encoder.study.listening.ranks import ALL_GENRES
 from ghost_encoder.study.site_names import COT_CONTRASTS, EMBEDDERS, ENCODER, LADDER, PAPER_TFIDF
 
 

@@ -15,7 +15,7 @@ from ghost_encoder.report.provenance import describe_params
 from ghost_encoder.report.published import beside_the_paper
 from ghost_encoder.report.run import Run, sentence
 from ghost_encoder.report.sections import outline
-from ghost_encoder.study.activations import DIT_STATES
+from ghost_encoder.study.generating.activations import DIT_STATES
 
 _TWO_COLUMNS_INCHES = 7.2
 _LATEX = str.maketrans(

@@ -12,8 +12,8 @@ from ghost_encoder.checkpoints import provenance
 from ghost_encoder.corpus.cleaning import clean_lyrics
 from ghost_encoder.errors import GhostError
 from ghost_encoder.params import Params
-from ghost_encoder.study.encoding import Encoding
-from ghost_encoder.study.extraction import stack_family
+from ghost_encoder.study.generating.encoding import Encoding
+from ghost_encoder.study.generating.extraction import stack_family
 from ghost_encoder.study.scorer import SCORER_FILE, Scorer
 
 NONE_OF_THESE = "none of these"

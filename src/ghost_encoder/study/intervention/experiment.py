@@ -11,13 +11,13 @@ from ghost_encoder.errors import GhostError
 from ghost_encoder.settings import Runtime
 from ghost_encoder.sites import Sites
 from ghost_encoder.store import Entry, Store, publish
-from ghost_encoder.study.embedding import embed_files
-from ghost_encoder.study.extraction import stack_family
-from ghost_encoder.study.generated import Generated
-from ghost_encoder.study.generation import Generation
+from ghost_encoder.study.generating.extraction import stack_family
+from ghost_encoder.study.generating.generated import Generated
+from ghost_encoder.study.generating.generation import Generation
 from ghost_encoder.study.intervention.edits import SWAPS, assign_roles, choose_targets, fit_edits
 from ghost_encoder.study.intervention.effects import Arm, measure_effects
 from ghost_encoder.study.intervention.settings import InterveneSettings
+from ghost_encoder.study.listening.embedding import embed_files
 
 
 @dataclass(frozen=True)

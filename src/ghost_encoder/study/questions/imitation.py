@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ghost_encoder.sites import Sites
-from ghost_encoder.study.cohort import Cohort
-from ghost_encoder.study.generated import CONDITIONS
-from ghost_encoder.study.measurements import features_of
-from ghost_encoder.study.plan import Plan, Probe, estimator_for
+from ghost_encoder.study.generating.generated import CONDITIONS
+from ghost_encoder.study.questions.cohort import Cohort
+from ghost_encoder.study.questions.measurements import features_of
+from ghost_encoder.study.questions.plan import Plan, Probe, estimator_for
+from ghost_encoder.study.questions.scores import bounds
 from ghost_encoder.study.resampling import accuracy_over_artists, spearman_over_artists
-from ghost_encoder.study.scores import bounds
 from ghost_encoder.study.settings import ProbeSettings
 from ghost_encoder.study.site_names import EMBEDDERS, ENCODER
 from ghost_encoder.study.transfer import Transfer, holm, measure_transfer

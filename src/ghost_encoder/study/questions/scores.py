@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ghost_encoder.probing import Interval, accuracy_interval, chance_level, difference_interval
-from ghost_encoder.study.cohort import Cohort
-from ghost_encoder.study.generated import CONDITIONS
-from ghost_encoder.study.measurements import Measurements
-from ghost_encoder.study.plan import Plan, Probe
+from ghost_encoder.study.generating.generated import CONDITIONS
+from ghost_encoder.study.questions.cohort import Cohort
+from ghost_encoder.study.questions.measurements import Measurements
+from ghost_encoder.study.questions.plan import Plan, Probe
 from ghost_encoder.study.site_names import (
     CAPTION_TFIDF,
     COT_CONTRASTS,

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ghost_encoder.study.ranks import (
+from ghost_encoder.study.listening.ranks import (
     SCOPES,
     against_chance,
     cot_against_nocot,
@@ -39,7 +39,7 @@ def test_ranks_by_hand():
 
 
 def test_ranks_equal_those_of_clews_own_evaluation():
-    oracle = np.load(Path(__file__).parents[1] / "oracles" / "clews_oracle.npz")
+    oracle = np.load(Path(__file__).parents[2] / "oracles" / "clews_oracle.npz")
     distances, songs = oracle["metric_dist"], SONGS[:20]
     first_relevant = np.where(oracle["metric_relevant"], distances, np.inf).argmin(axis=1)
     ranks = rank_originals(distances, list(songs.index[first_relevant]), songs)

@@ -19,9 +19,9 @@ from ghost_encoder.params import Params
 from ghost_encoder.settings import Runtime
 from ghost_encoder.sites import Sites
 from ghost_encoder.store import Store
-from ghost_encoder.study.embedding import embed_files
-from ghost_encoder.study.generated import Generated
-from ghost_encoder.study.retrieval import RANK_COLUMNS
+from ghost_encoder.study.generating.generated import Generated
+from ghost_encoder.study.listening.embedding import embed_files
+from ghost_encoder.study.listening.retrieval import RANK_COLUMNS
 from stages import clews, embed
 from tests.audio.miniatures import embed_job, miniature
 from tests.audio.sounds import chord, write_flac
@@ -48,7 +48,7 @@ def generate(condition, tunes):
         song: {"flac": write_flac(folder / f"{song}.flac", samples)}
         for song, samples in zip(SONGS["id"], tunes, strict=False)
     }
-    Generated(files, {}, None if files else "Not asked for.").write_index(folder)
+    Generated(files, {}, None if files else "Not asked for.").write(folder)
 
 
 def params(*, models=True, **sections):

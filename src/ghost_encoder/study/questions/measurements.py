@@ -24,7 +24,7 @@ from ghost_encoder.probing import (
 )
 from ghost_encoder.sites import Sites
 from ghost_encoder.store import Store, content_key
-from ghost_encoder.study.cohort import Cohort
+from ghost_encoder.study.questions.cohort import Cohort
 
 # The most work that a stopped run loses. Each chunk factorises its folds anew.
 SHUFFLES_PER_CHUNK = 100

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ghost_encoder.probing import chance_level
-from ghost_encoder.study.generated import CONDITIONS
-from ghost_encoder.study.plan import FREE, WITHIN_GENRE, Probe
-from ghost_encoder.study.scores import Scores, best_baseline
+from ghost_encoder.study.generating.generated import CONDITIONS
+from ghost_encoder.study.questions.plan import FREE, WITHIN_GENRE, Probe
+from ghost_encoder.study.questions.scores import Scores, best_baseline
 from ghost_encoder.study.site_names import (
     CAPTION_TFIDF,
     EMBEDDERS,

@@ -10,9 +10,14 @@ from ghost_encoder.corpus.duplicates import near_duplicate_groups
 from ghost_encoder.errors import GhostError
 from ghost_encoder.sites import SiteWriter
 from ghost_encoder.store import Entry, is_intact
-from ghost_encoder.study import text_features
-from ghost_encoder.study.activations import DIT_STATES, ENCODER_FAMILIES, read_family, site_names
-from ghost_encoder.study.generated import Generated
+from ghost_encoder.study.generating import text_features
+from ghost_encoder.study.generating.activations import (
+    DIT_STATES,
+    ENCODER_FAMILIES,
+    read_family,
+    site_names,
+)
+from ghost_encoder.study.generating.generated import Generated
 
 
 def labels_of(songs: pd.DataFrame) -> pd.DataFrame:

@@ -11,14 +11,18 @@ from ghost_encoder.checkpoints import provenance
 from ghost_encoder.files import write_json, write_records, write_table
 from ghost_encoder.sites import Sites
 from ghost_encoder.store import Store, content_key
-from ghost_encoder.study.cohort import Cohort
-from ghost_encoder.study.generated import CONDITIONS
-from ghost_encoder.study.headlines import headlines
-from ghost_encoder.study.imitation import replication_table, transfer_tables
-from ghost_encoder.study.measurements import Measurements
-from ghost_encoder.study.permutation_tests import artist_table, null_table, significance_table
-from ghost_encoder.study.plan import plan_study
-from ghost_encoder.study.scores import (
+from ghost_encoder.study.generating.generated import CONDITIONS
+from ghost_encoder.study.questions.cohort import Cohort
+from ghost_encoder.study.questions.headlines import headlines
+from ghost_encoder.study.questions.imitation import replication_table, transfer_tables
+from ghost_encoder.study.questions.measurements import Measurements
+from ghost_encoder.study.questions.permutation_tests import (
+    artist_table,
+    null_table,
+    significance_table,
+)
+from ghost_encoder.study.questions.plan import plan_study
+from ghost_encoder.study.questions.scores import (
     collect_scores,
     comparison_table,
     prediction_table,

@@ -16,8 +16,8 @@ from ghost_encoder.execution.job import Job
 from ghost_encoder.fingerprint import code_fingerprint
 from ghost_encoder.settings import Runtime
 from ghost_encoder.store import Entry, content_key
-from ghost_encoder.study.activations import encode_activations
-from ghost_encoder.study.songs import run_on_songs, song_seed
+from ghost_encoder.study.generating.activations import encode_activations
+from ghost_encoder.study.generating.songs import run_on_songs, song_seed
 
 if TYPE_CHECKING:
     from ghost_encoder.acestep.model import Generator, Song

@@ -11,8 +11,8 @@ import pandas as pd
 from ghost_encoder.errors import GhostError
 from ghost_encoder.probing import Estimator, TfIdf, draw_shuffles
 from ghost_encoder.sites import Sites
-from ghost_encoder.study.cohort import Cohort
-from ghost_encoder.study.measurements import Measurement
+from ghost_encoder.study.questions.cohort import Cohort
+from ghost_encoder.study.questions.measurements import Measurement
 from ghost_encoder.study.settings import ProbeSettings
 from ghost_encoder.study.site_names import CAPTION_TFIDF, ENCODER, LADDER, PAPER_TFIDF
 
@@ -64,7 +64,7 @@ def plan_study(corpus: Cohort, sites: Sites, settings: ProbeSettings) -> Plan:
     plan = Plan()
     cohort_of = cache(corpus.among)
     for site in sites.names:
-        songs = sites[site].songs
+        songs = sites.songs(site)
         cohort = cohort_of(tuple(songs))
         if len(cohort) != len(songs):
             raise GhostError(

@@ -10,7 +10,7 @@ import pytest
 from ghost_encoder.checkpoints import Checkpoint
 from ghost_encoder.errors import GhostError
 from ghost_encoder.settings import Runtime
-from ghost_encoder.study import text_features
+from ghost_encoder.study.generating import text_features
 
 TEXTS = [
     "[Verse]\nThe kettle sings, the kettle sighs\nI don't mind\n\n[Chorus]\nSteam\nSteam",

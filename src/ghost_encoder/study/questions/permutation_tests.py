@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ghost_encoder.probing import artist_recalls, corrected_p_values, p_value
-from ghost_encoder.study.cohort import Cohort
-from ghost_encoder.study.measurements import Measurements
-from ghost_encoder.study.plan import FREE, WITHIN_GENRE, Plan, Probe
-from ghost_encoder.study.scores import Scores, best_baseline, bounds
+from ghost_encoder.study.questions.cohort import Cohort
+from ghost_encoder.study.questions.measurements import Measurements
+from ghost_encoder.study.questions.plan import FREE, WITHIN_GENRE, Plan, Probe
+from ghost_encoder.study.questions.scores import Scores, best_baseline, bounds
 from ghost_encoder.study.site_names import ENCODER
 
 _CONFUSIONS_KEPT = 3

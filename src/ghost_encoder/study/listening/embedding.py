@@ -14,7 +14,7 @@ from ghost_encoder.files import write_table
 from ghost_encoder.settings import Runtime
 from ghost_encoder.sites import SiteWriter
 from ghost_encoder.store import Store, publish
-from ghost_encoder.study.song_audio import Name, SongAudio, listen, listen_to_songs
+from ghost_encoder.study.listening.song_audio import Name, SongAudio, listen, listen_to_songs
 
 MEASURES_TABLE = "audio.parquet"
 

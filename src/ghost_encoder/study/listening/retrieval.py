@@ -13,8 +13,8 @@ from ghost_encoder.audio.listening import Heard
 from ghost_encoder.checkpoints import provenance
 from ghost_encoder.settings import Runtime
 from ghost_encoder.store import Store, publish
-from ghost_encoder.study.generated import CONDITIONS
-from ghost_encoder.study.ranks import (
+from ghost_encoder.study.generating.generated import CONDITIONS
+from ghost_encoder.study.listening.ranks import (
     ALL_GENRES,
     SCOPES,
     against_chance,
@@ -23,7 +23,7 @@ from ghost_encoder.study.ranks import (
     rank_originals,
     retrieval_curves,
 )
-from ghost_encoder.study.song_audio import ORIGINAL, SOURCES, SongAudio, listen_to_songs
+from ghost_encoder.study.listening.song_audio import ORIGINAL, SOURCES, SongAudio, listen_to_songs
 
 RANK_COLUMNS = {
     "id": "str",

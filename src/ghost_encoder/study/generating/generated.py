@@ -36,9 +36,6 @@ class Generated:
     def write(self, folder: Path) -> None:
         """Link the songs' files into the folder, beside an index."""
         publish(self.files.values(), folder)
-        self.write_index(folder)
-
-    def write_index(self, folder: Path) -> None:
         songs = {song: sorted(p.name for p in files.values()) for song, files in self.files.items()}
         index = {"models": self.models, "skipped": self.skipped, "songs": songs}
         write_json(folder / "index.json", index)

@@ -18,7 +18,7 @@ from ghost_encoder.execution.run import run_job
 from ghost_encoder.files import file_digest, project_root, write_records
 from ghost_encoder.settings import Runtime
 from ghost_encoder.store import Entry, Store, content_key
-from ghost_encoder.study.generated import CONDITIONS, Generated
+from ghost_encoder.study.generating.generated import CONDITIONS, Generated
 
 ORIGINAL = "original"
 SOURCES = (*CONDITIONS, ORIGINAL)

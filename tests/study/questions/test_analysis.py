@@ -10,7 +10,7 @@ from ghost_encoder.errors import GhostError
 from ghost_encoder.files import read_json, read_records, read_table, write_table
 from ghost_encoder.probing import probe
 from ghost_encoder.sites import Sites, SiteWriter
-from ghost_encoder.study import measurements
+from ghost_encoder.study.questions import measurements
 from ghost_encoder.study.site_names import ENCODER, LADDER
 from tests.study.studies import SMALL, analyse_folder, write_findings, write_small
 

@@ -8,9 +8,9 @@ from ghost_encoder.errors import GhostError
 from ghost_encoder.probing import Estimator, cross_validate, draw_shuffles, null_distribution
 from ghost_encoder.sites import Sites, SiteWriter
 from ghost_encoder.store import Store
-from ghost_encoder.study import measurements
-from ghost_encoder.study.cohort import Cohort
-from ghost_encoder.study.measurements import Measurement, Measurements
+from ghost_encoder.study.questions import measurements
+from ghost_encoder.study.questions.cohort import Cohort
+from ghost_encoder.study.questions.measurements import Measurement, Measurements
 from ghost_encoder.study.settings import ProbeSettings
 from tests.study.studies import SMALL
 

@@ -1,0 +1,1 @@
+"""Embeds the generated and original audio, and matches one with the other."""

@@ -1,0 +1,1 @@
+"""The `probe` stage: which sites are probed, and the tables that come of it."""
