@@ -20,7 +20,7 @@ def main():
     # dvc.yaml lists each stage after those that it needs.
     for stage in read_yaml(project / "dvc.yaml")["stages"]:
         start = perf_counter()
-        process = subprocess.Popen(["dvc", "repro", "-qs", stage], cwd=project, stdout=2)
+        process = subprocess.Popen(["dvc", "repro", "-q", "-s", stage], cwd=project, stdout=2)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit(f"{stage} failed.")

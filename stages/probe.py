@@ -9,10 +9,14 @@ from ghost_encoder.store import Store
 from ghost_encoder.study.questions.analysis import analyse
 from ghost_encoder.study.scorer import SCORER_FILE, SITE, Scorer
 
+# A smaller probe is done on a CPU before a GPU has launched its kernels.
+SONGS_WORTH_A_GPU = 500
+
 
 def main(params: Params) -> None:
     labels, sites = read_table(layout.LABELS_TABLE), Sites(layout.FEATURES, layout.EMBEDDINGS)
-    ranks, device = read_table(layout.RETRIEVAL / "ranks.parquet"), params.runtime.resolve_device()
+    ranks = read_table(layout.RETRIEVAL / "ranks.parquet")
+    device = params.runtime.resolve_device() if len(labels) >= SONGS_WORTH_A_GPU else "cpu"
     findings = analyse(labels, sites, ranks, params.probe, Store.of_project(), device=device)
     findings.write(layout.METRICS / "probe.json", layout.PLOTS / "probe", layout.PROBES)
 

@@ -1,6 +1,7 @@
 """What every stage script does around its own work."""
 
 import os
+import warnings
 from collections.abc import Callable
 
 from ghost_encoder import layout
@@ -15,6 +16,8 @@ _NEED_ONLY_FEATURES = ("code", "probe", "report")
 
 def run_stage(main: Callable[[Params], None]) -> None:
     """Validate all parameters, then run `main`, showing expected errors without a traceback."""
+    # Our dependencies' use of deprecated torch calls is nothing that a user can act on.
+    warnings.filterwarnings("ignore", category=FutureWarning, module="torch")
     with reported():
         params = load_params()
         if stage := os.environ.get("DVC_STAGE"):

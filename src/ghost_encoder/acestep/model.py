@@ -86,6 +86,8 @@ class Generator:
         self.decoder = WaveformDecoder(root, device=device, dtype=self.encoders.weights.dtype)
 
     @torch.no_grad()
+    # By default a GPU's float32 convolutions keep 10 bits, and round differently in each batch.
+    @torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
     def generate(self, requests: Sequence[Request]) -> list[Song]:
         conditioning = self.encoders.condition(requests)
         noise = torch.stack([self.noise(request.noise_seed) for request in requests])
