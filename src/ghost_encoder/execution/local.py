@@ -1,5 +1,6 @@
 """Runs tasks in this process: read ahead, compute in batches, write behind."""
 
+import gc
 import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ class Worker:
 
     def __init__(self, job: Job, store: Store, device: str, batch_size: int, threads: int) -> None:
         self.job, self.store, self.batch_size, self.threads = job, store, batch_size, threads
+        gc.collect()  # An earlier job's model may still hold memory through a reference cycle.
         self.model = job.load(device)
 
     def run(self, tasks: Sequence[Task]) -> Iterator[Outcome]:
