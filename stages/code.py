@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ghost_encoder import layout
-from ghost_encoder.files import write_text
+from ghost_encoder.files import FORMAT_VERSION, write_text
 from ghost_encoder.fingerprint import code_fingerprint
 from ghost_encoder.params import Params
 from ghost_encoder.stage import run_stage
@@ -12,7 +12,8 @@ from ghost_encoder.stage import run_stage
 def main(_params: Params) -> None:
     for script in Path(__file__).parent.glob("*.py"):
         if script.stem not in ("__init__", "code"):
-            write_text(layout.CODE / f"{script.stem}.txt", code_fingerprint(script) + "\n")
+            text = f"format {FORMAT_VERSION}, code {code_fingerprint(script)}\n"
+            write_text(layout.CODE / f"{script.stem}.txt", text)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,14 @@ from ghost_encoder.corpus.songs import Corpus, build_corpus
 from ghost_encoder.demo.artists import invented_songs
 from ghost_encoder.params import Params
 from ghost_encoder.stage import run_stage
+from ghost_encoder.store import STORE_FOLDER
 
 MANIFEST = Path("data/manifest.json")
 
 
 def collect(params: Params) -> Corpus:
     source = params.fetch.source
-    cache = files.project_root() / ".store" / "http"
+    cache = files.project_root() / STORE_FOLDER / "http"
     if source == "demo":
         return build_corpus(invented_songs(params.demo))
     if source == "genius":

@@ -66,3 +66,20 @@ def test_corpus_prints_what_the_model_is_given(capsys):
     assert printed["title"] == "1979"
     assert printed["lyrics"].startswith("[Verse]\nthey call me ")
     assert "marlowe" not in printed["lyrics"].lower()
+
+
+def test_duplicates_that_share_a_group_do_not_inflate_the_accuracy(capsys):
+    np.save("twice.npy", np.tile(np.random.default_rng(0).normal(size=(30, 60)), (2, 1)))
+    labels = pd.DataFrame({"artist": np.tile(ARTISTS, 2), "group": np.tile(range(30), 2)})
+    accuracies = []
+    for table in (labels[["artist"]], labels):
+        table.to_csv("twice.csv", index=False)
+        main("probe twice.npy twice.csv --permutations 0".split())
+        accuracies.append(json.loads(capsys.readouterr().out)["accuracy"])
+    assert accuracies[1] < 0.55 < 0.75 < accuracies[0]
+
+
+def test_shuffles_that_can_move_no_label_give_no_p_value(features):
+    assert probe(features, ARTISTS, folds=30, permutations=9).p_value is None
+    one_artist_each = probe(features, ARTISTS, genres=ARTISTS, permutations=9)
+    assert (one_artist_each.p_value, one_artist_each.p_value_within_genre) == (0.1, None)

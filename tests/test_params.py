@@ -40,6 +40,8 @@ def test_the_manual_explains_every_parameter():
         ("models: {clap: {hub: laion/clap}}", "owner/name@commit"),
         (f"models: {{clap: {{hub: a/b@{'0' * 40}, folder: x}}}}", "names two models"),
         ("probe:\n  folds: 5\n  folds: 6", "line 3 is not valid YAML"),
+        ("{intervene: {enabled: true}, generate: {conditions: []}}", "does not list"),
+        ("runtime: {executor: ray, device: 'cuda:1'}", "runtime: Ray uses every GPU"),
         ("", "mapping of sections"),
     ],
 )

@@ -2,15 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from pickle import UnpicklingError
-from typing import Any, Self, TypedDict
+from typing import Self, TypedDict
 
 from pydantic import field_validator, model_validator
 
-from ghost_encoder.errors import GhostError
+from ghost_encoder.errors import GhostError, is_full_disk
 from ghost_encoder.files import file_digest
 from ghost_encoder.settings import Settings
 
@@ -88,56 +87,8 @@ def provenance(models: Mapping[str, ModelCard]) -> dict[str, object]:
     return {"models": names}
 
 
-def check_keys(source: Path, **faults: Collection[str]) -> None:
-    """Fail on any kind of fault that has keys, naming one key of each kind."""
-    found = [f"{len(keys)} {kind}, such as {min(keys)}" for kind, keys in faults.items() if keys]
-    if found:
-        raise GhostError(
-            f"The weights in {source} do not fit the model: {'; '.join(found)}. "
-            "Use the official files."
-        )
-
-
-def load_pretrained(kind: Any, folder: Path, *, ours: str = "", **options: Any) -> Any:
-    """Open a transformers model strictly, where `from_pretrained` alone would only warn.
-
-    Args:
-        kind: The model's class.
-        folder: Its files.
-        ours: Only tensors whose names start with this have to be used.
-        options: For `from_pretrained`.
-    """
-    from safetensors import SafetensorError
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        model, report = kind.from_pretrained(
-            folder, output_loading_info=True, ignore_mismatched_sizes=True, **options
-        )
-    except (OSError, RuntimeError, ValueError, EOFError, UnpicklingError, SafetensorError) as error:
-        raise damaged(folder, error) from error
-    finally:
-        logging.set_verbosity(verbosity)
-    check_keys(
-        folder,
-        missing=report["missing_keys"],
-        unexpected=[key for key in report["unexpected_keys"] if key.startswith(ours)],
-        misshapen=[key for key, *_ in report["mismatched_keys"]],
-    )
-    return model.requires_grad_(False)
-
-
-def damaged(path: Path, error: Exception) -> GhostError:
-    return GhostError(
-        f"{path} is damaged or of another kind ({type(error).__name__}). "
-        "Download the official file again."
-    )
-
-
 def _snapshot(hub: str, patterns: tuple[str, ...], download: bool) -> Path:
+    from httpx2 import HTTPError
     from huggingface_hub import snapshot_download
 
     name, revision = hub.split("@")
@@ -150,7 +101,9 @@ def _snapshot(hub: str, patterns: tuple[str, ...], download: bool) -> Path:
                 local_files_only=not download,
             )
         )
-    except OSError as error:
+    except (OSError, HTTPError) as error:
+        if is_full_disk(error):
+            raise
         raise GhostError(
             f"Could not get {hub} from the Hugging Face Hub ({type(error).__name__}). "
             "Check the name and the connection, or download it and name its folder."

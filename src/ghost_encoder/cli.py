@@ -83,14 +83,11 @@ def score(args: argparse.Namespace) -> None:
         print(json.dumps(answer))
 
 
-def prune(_args: argparse.Namespace) -> None:
-    """Delete the store's entries that no current output uses. Run it while no stage runs."""
-    from ghost_encoder.params import load_params
-    from ghost_encoder.refill import names_in_use
-    from ghost_encoder.store import Store
+def prune(args: argparse.Namespace) -> None:
+    """Delete the store's entries that no current output uses."""
+    from ghost_encoder.pruning import prune_store
 
-    load_params()
-    count, size = Store.of_project().prune(names_in_use())
+    count, size = prune_store(force=args.force)
     print(f"Removed {count} files ({size / 1e9:.2f} GB). `dvc gc -w` frees DVC's links to them.")
 
 
@@ -133,7 +130,7 @@ def _parser() -> argparse.ArgumentParser:
         help="how often a stranger's song may be given to an artist; default: 0.05",
     )
 
-    command(prune)
+    command(prune)("--force", action="store_true", help="also discard an unfinished run's work")
     return parser
 
 

@@ -10,6 +10,10 @@ class GhostError(Exception):
     """A problem that the user can fix. Its message names the cause and the remedy."""
 
 
+def is_full_disk(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 @contextmanager
 def reported() -> Iterator[None]:
     """End the process on an expected error, with its message and no traceback."""
@@ -20,7 +24,7 @@ def reported() -> Iterator[None]:
     except BrokenPipeError:
         sys.exit(1)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_full_disk(error):
             sys.exit("error: The disk is full. Free space and run again; finished work is kept.")
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

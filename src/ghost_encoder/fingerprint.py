@@ -7,8 +7,10 @@ from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
-# These decide when and where work runs, never what it gives.
-_PLUMBING = {"errors", "execution", "layout", "params", "refill", "settings", "stage", "store"}
+# These decide when and where work runs and how it is filed, never what it gives.
+_PLUMBING = (
+    "checkpoints errors execution files fingerprint layout params refill settings stage store"
+).split()
 
 
 @cache

@@ -19,3 +19,8 @@ SONGS_TABLE = CORPUS / "songs.parquet"
 PROMPTS_TABLE = PROMPTS / "prompts.parquet"
 LABELS_TABLE = FEATURES / "labels.parquet"
 ENCODER_IDENTITY = FEATURES / "encoder.json"
+
+
+def links_to_store(output: Path) -> bool:
+    """Whether a stage's output folder holds per-song files under their names in the store."""
+    return output.parent in (GENERATED, PER_SONG)

@@ -2,9 +2,9 @@
 
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
@@ -52,6 +52,15 @@ class Params(Settings):
     report: ReportSettings = ReportSettings()
     runtime: Runtime = Runtime()
 
+    @model_validator(mode="after")
+    def _intervention_has_its_condition(self) -> Self:
+        if self.intervene.enabled and self.intervene.condition not in self.generate.conditions:
+            raise ValueError(
+                f"intervene.condition is {self.intervene.condition}, which generate.conditions "
+                "does not list. Change one of them, or set intervene.enabled to false"
+            )
+        return self
+
 
 def load_params(path: Path = PARAMS_FILE) -> Params:
     return validate_params(read_yaml(path), path)
@@ -81,10 +90,12 @@ def validate_params(content: Any, path: Path = PARAMS_FILE) -> Params:
 
 def _explain(problem: ErrorDetails) -> str:
     key = ".".join(map(str, problem["loc"]))
-    if not key:
+    if not key and problem["type"] == "model_type":
         return "this should be a mapping of sections. `ghost init` writes a complete one."
     if problem["type"] != "extra_forbidden":
         message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if isinstance(problem["input"], dict) and problem["type"] == "value_error":
+            return f"{key}: {message}." if key else f"{message}."
         return f"{key} is {problem['input']!r}: {message}."
     section: Any = Params
     for name in problem["loc"][:-1]:

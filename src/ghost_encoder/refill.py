@@ -14,7 +14,7 @@ def refill_store(store: Store, stage: str) -> None:
     hashes = [
         output["md5"]
         for output in _locked_stages().get(stage, {}).get("outs", [])
-        if Path(output["path"]).parent in (layout.GENERATED, layout.PER_SONG)
+        if layout.links_to_store(Path(output["path"]))
     ]
     if not hashes:
         return
@@ -31,8 +31,3 @@ def refill_store(store: Store, stage: str) -> None:
 def _locked_stages() -> dict[str, dict]:
     lock = Path("dvc.lock")
     return YAML(typ="safe").load(lock)["stages"] if lock.exists() else {}
-
-
-def names_in_use() -> set[str]:
-    """The names of the store's files that the workspace's outputs link to."""
-    return {path.name for top in (layout.GENERATED, layout.PER_SONG) for path in top.glob("*/*")}

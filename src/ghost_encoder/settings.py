@@ -1,8 +1,8 @@
 """The base of every section of `params.yaml`, and the section that all stages share."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 from ghost_encoder.errors import GhostError
 
@@ -21,6 +21,12 @@ class Runtime(Settings):
     lm_batch_size: PositiveInt = 64
     workers: PositiveInt = 4
     executor: Literal["local", "ray"] = "local"
+
+    @model_validator(mode="after")
+    def _ray_picks_devices(self) -> Self:
+        if self.executor == "ray" and ":" in self.device:
+            raise ValueError("Ray uses every GPU: set device to cuda, and CUDA_VISIBLE_DEVICES")
+        return self
 
     def resolve_device(self) -> str:
         """The torch device to use in this process."""

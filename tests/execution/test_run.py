@@ -76,3 +76,11 @@ def test_a_full_disk_stops_the_run_with_one_line_and_it_resumes(store, monkeypat
     job = Squares()
     assert len(run_job(job, tasks(40), store, RUNTIME).complete()) == 40
     assert sum(map(len, job.batches)) == 35
+
+
+def test_a_fault_of_every_song_stops_the_run_early(store, capsys):
+    job = Squares(faults={("encode", number): None for number in range(200)})
+    with pytest.raises(GhostError, match="first 16 songs all failed"):
+        run_job(job, tasks(200), store, RUNTIME)
+    assert len(job.batches) <= 5
+    assert "Failed: song 0: bad encode" in capsys.readouterr().err

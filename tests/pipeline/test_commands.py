@@ -19,6 +19,7 @@ def test_the_doctor_runs_one_song_in_each_condition(project, capsys):
     assert "18 of 18 songs have one" in report
     assert "50 codes for 10 s" in report
     assert "Roughly" in report
+    assert report.count("different sounds get different vectors") == 2
     assert soundfile.info(project.root / "data/doctor/cot.flac").duration == 10
 
 

@@ -118,6 +118,8 @@ def test_a_stopped_run_resumes_and_equals_an_uninterrupted_one(
     assert "Traceback" not in process.communicate()[0]
     done = len(stored() - before)
     assert 3 <= done < 18
+    if "--temp" not in command:
+        assert "unfinished run" in project.run("ghost prune", fails=True)
 
     assert computed(project.run(f"dvc {command} generate_nocot")) == [("Generating", 18 - done)]
     project.run("dvc repro generate_nocot")

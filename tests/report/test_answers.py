@@ -114,3 +114,11 @@ def test_only_the_papers_models_and_design_get_a_verdict(run):
     ]
     shorter = Params.model_validate(PAPER | {"generate": {"duration": 30}})
     assert departures(replace(like_paper, params=shorter)) == ["song length"]
+
+
+def test_untested_audio_is_judged_within_genre_by_its_intervals(run):
+    edit(run, "tests", "accuracy > 0", permutations=9)
+    edit(run, "sites", "genre != ''", low=0.99)
+    assert answers.in_the_audio(run).verdict == "Yes"
+    edit(run, "sites", "genre != ''", low=0.0)
+    assert answers.in_the_audio(run).verdict == "May be genre"

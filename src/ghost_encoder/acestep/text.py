@@ -9,8 +9,8 @@ from torch import Tensor
 from transformers import AutoTokenizer, Qwen3Model
 
 from ghost_encoder.acestep.prompts import END, MAX_LYRIC_TOKENS, MAX_TEXT_TOKENS
-from ghost_encoder.checkpoints import load_pretrained
 from ghost_encoder.errors import GhostError
+from ghost_encoder.strict import load_pretrained
 
 
 class TextEncoder:

@@ -18,8 +18,8 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from ghost_encoder.acestep.layout import SILENCE, TURBO_CONFIG, TURBO_WEIGHTS
-from ghost_encoder.checkpoints import check_keys, damaged
 from ghost_encoder.errors import GhostError
+from ghost_encoder.strict import check_keys, damaged
 
 _PARTS = {
     "decoder": AceStepTransformer1DModel,

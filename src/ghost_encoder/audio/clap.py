@@ -8,8 +8,9 @@ from torch.nn import functional
 from ghost_encoder.audio.inference import Listener
 from ghost_encoder.audio.mel import LogMel
 from ghost_encoder.audio.weights import HUB_WEIGHTS
-from ghost_encoder.checkpoints import Checkpoint, damaged, load_pretrained
+from ghost_encoder.checkpoints import Checkpoint
 from ghost_encoder.errors import GhostError
+from ghost_encoder.strict import damaged, load_pretrained
 
 FILES = ("config.json", "preprocessor_config.json", HUB_WEIGHTS)
 RATE = 48_000

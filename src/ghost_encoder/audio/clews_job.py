@@ -8,7 +8,7 @@ from ghost_encoder.audio.clews import FILES, Clews, load_clews
 from ghost_encoder.audio.inference import check_hearing, embed_windows
 from ghost_encoder.audio.io import Audio
 from ghost_encoder.audio.listening import ListeningJob, Windows
-from ghost_encoder.audio.settings import ClewsSettings
+from ghost_encoder.audio.settings import HOW_TO_GET_CLEWS, ClewsSettings
 from ghost_encoder.audio.windows import audible, sliding
 from ghost_encoder.checkpoints import Checkpoint, ModelCard
 from ghost_encoder.errors import GhostError
@@ -26,11 +26,7 @@ class ClewsJob(ListeningJob[Clews]):
 
     def cards(self) -> dict[str, ModelCard]:
         if not self.checkpoint.is_named:
-            raise GhostError(
-                "Comparing with recordings needs CLEWS. Unpack "
-                "https://zenodo.org/records/15045900/files/clews.zip and set models.clews.folder "
-                "to its dvi-clews folder."
-            )
+            raise GhostError(f"Comparing with recordings needs CLEWS. {HOW_TO_GET_CLEWS}")
         return {NAME: self.checkpoint.card(*FILES)}
 
     def recipe(self) -> list[object]:

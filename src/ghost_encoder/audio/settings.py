@@ -6,6 +6,12 @@ from pydantic import Field, PositiveInt, field_validator
 
 from ghost_encoder.settings import Settings
 
+HOW_TO_GET_CLEWS = (
+    "Download https://zenodo.org/records/15045900/files/clews.zip (8.7 GB), run "
+    "`unzip -j clews.zip '*dvi-clews/checkpoint_best.ckpt' -d data/clews`, "
+    "and set models.clews.folder to data/clews."
+)
+
 
 class EmbedSettings(Settings):
     """How a song becomes one CLAP or MuQ-MuLan vector.

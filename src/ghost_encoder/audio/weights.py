@@ -11,8 +11,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
 
-from ghost_encoder.checkpoints import check_keys, damaged
 from ghost_encoder.errors import GhostError
+from ghost_encoder.strict import check_keys, damaged
 
 # Matches both `pytorch_model.bin` and `model.safetensors`.
 HUB_WEIGHTS = "*model.[bs]*"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ghost_encoder.doctor import machine, models, trial
+from ghost_encoder.doctor import machine, models
 from ghost_encoder.doctor.finding import Finding
 from ghost_encoder.doctor.inputs import check_inputs
 from ghost_encoder.errors import GhostError
@@ -24,9 +24,7 @@ def examine(params: Params, *, download: bool = False) -> Iterator[Finding]:
         yield Finding("problem", "device", str(error))
         return
     yield from machine.check_capacity(params, workload, device)
-    if all(finding.level == "ok" for finding in located if finding.topic in ("acestep", "lm")):
-        yield from trial.try_one_song(params, workload, device)
-    else:
-        yield Finding(
-            "note", "trial", "Skipped until the weights are here. So is the time estimate."
-        )
+    from ghost_encoder.doctor.trial import try_models  # Needs the torch that was just checked.
+
+    present = [finding.topic for finding in located if finding.level == "ok"]
+    yield from try_models(params, workload, device, present)

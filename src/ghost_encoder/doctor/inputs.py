@@ -7,6 +7,7 @@ from pathlib import Path
 from ghost_encoder import layout
 from ghost_encoder.checkpoints import NO_FOLDER
 from ghost_encoder.corpus.importing import read_corpus
+from ghost_encoder.corpus.manifest import read_manifest
 from ghost_encoder.corpus.recordings import match_recordings
 from ghost_encoder.corpus.settings import is_manifest, required_keys
 from ghost_encoder.doctor.finding import Finding
@@ -35,7 +36,9 @@ def check_inputs(params: Params) -> tuple[list[Finding], Workload]:
     if fetch.source == "demo":
         songs = params.demo.artists * params.demo.songs
     try:
-        if fetch.source not in ("demo", "genius") and not is_manifest(source):
+        if is_manifest(source):
+            songs = len(read_manifest(source))
+        elif fetch.source not in ("demo", "genius"):
             table = read_corpus(source, fetch).songs
             songs = len(table)
         findings.append(Finding("ok", "lyrics", f"{songs} songs from {fetch.source}."))

@@ -65,9 +65,13 @@ def check_capacity(params: Params, workload: Workload, device: str) -> Iterator[
     if params.intervene.enabled and settings.conditions:
         per_song *= 1 + 2 / len(settings.conditions)
     needed = workload.songs * (per_song or _ENCODED_BYTES)
+    free = shutil.disk_usage(".").free
+    disk = _compare("disk", needed, free, "Free some, or move the project to a larger disk.")
     stored = sum(path.stat().st_size for path in Store.of_project().folder.glob("*"))
-    free = shutil.disk_usage(".").free + stored
-    yield _compare("disk", needed, free, "Free some, or move the project to a larger disk.")
+    if free < needed <= free + stored:
+        text = f"{disk.text} It is enough only if the {stored / _GB:.1f} GB stored are this run's."
+        disk = Finding("note", "disk", text)
+    yield disk
 
 
 def _compare(topic: str, needed: float, available: float, remedy: str) -> Finding:

@@ -3,17 +3,12 @@
 from collections.abc import Iterator
 
 from ghost_encoder.acestep import layout
+from ghost_encoder.audio.settings import HOW_TO_GET_CLEWS
 from ghost_encoder.checkpoints import Checkpoint
 from ghost_encoder.doctor.finding import Finding
 from ghost_encoder.doctor.inputs import Workload, is_built_by_the_run
 from ghost_encoder.errors import GhostError
 from ghost_encoder.params import Params
-
-_HOW_TO_GET_CLEWS = (
-    "Download https://zenodo.org/records/15045900/files/clews.zip (8.7 GB), run "
-    "`unzip -j clews.zip '*dvi-clews/checkpoint_best.ckpt' -d data/clews`, "
-    "and set models.clews.folder to data/clews."
-)
 
 
 def check_models(params: Params, workload: Workload, *, download: bool) -> Iterator[Finding]:
@@ -28,7 +23,7 @@ def check_models(params: Params, workload: Workload, *, download: bool) -> Itera
                 text = f"{checkpoint.hub} is not here yet. `ghost doctor --download` fetches it."
                 yield Finding("note", role, text)
             else:
-                remedy = f"No checkpoint. {_HOW_TO_GET_CLEWS}" if role == "clews" else str(error)
+                remedy = f"No checkpoint. {HOW_TO_GET_CLEWS}" if role == "clews" else str(error)
                 yield Finding("problem", role, remedy)
         else:
             yield Finding("ok", role, f"Found in {root}.")

@@ -1,16 +1,20 @@
-"""Sends one song through the real jobs, and estimates the whole run's time from it."""
+"""Loads the models, sends one song through them, and estimates the run's time from it."""
 
+import gc
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from time import perf_counter
 from typing import TypeVar
 
 from ghost_encoder.acestep.prompts import text_prompt
 from ghost_encoder.acestep.request import Request
+from ghost_encoder.audio.clews_job import ClewsJob
+from ghost_encoder.audio.embed_job import EmbedJob
 from ghost_encoder.doctor.finding import Finding
 from ghost_encoder.doctor.inputs import Workload
 from ghost_encoder.errors import GhostError
+from ghost_encoder.execution.job import Job
 from ghost_encoder.files import atomic
 from ghost_encoder.params import Params
 from ghost_encoder.study.generating.encoding import Encoding
@@ -34,14 +38,37 @@ _OFFICIAL_TEXT_TOKENS = 54
 _SECONDS_ON_A_CPU = 10
 
 
-def try_one_song(params: Params, workload: Workload, device: str) -> Iterator[Finding]:
-    try:
-        yield from _trial(params, workload, device)
-    except GhostError as error:
-        yield Finding("problem", "trial", str(error))
+def try_models(
+    params: Params, workload: Workload, device: str, present: Collection[str]
+) -> Iterator[Finding]:
+    """Run each model whose key under `models` is in `present`."""
+    models = params.models
+    embed = EmbedJob(params.embed, models.clap, models.muq, models.muq_backbone)
+    trials = []
+    if {"clap", "muq", "muq_backbone"} <= set(present):
+        trials.append(_listen("embedders", embed, device))
+    if "clews" in present:
+        trials.append(_listen("clews", ClewsJob(params.clews, models.clews), device))
+    if "acestep" in present and ("lm" in present or "cot" not in params.generate.conditions):
+        trials.append(_one_song(params, workload, device))
+    else:
+        yield Finding("note", "trial", "A song and a time estimate follow once ACE-Step is here.")
+    for trial in trials:
+        try:
+            yield from trial
+        except GhostError as error:
+            yield Finding("problem", "trial", str(error))
+        except RuntimeError as error:
+            cause = str(error).partition("\n")[0]
+            yield Finding("problem", "trial", f"{cause} See docs/troubleshooting.md.")
 
 
-def _trial(params: Params, workload: Workload, device: str) -> Iterator[Finding]:
+def _listen(topic: str, job: Job, device: str) -> Iterator[Finding]:
+    job.load(device)
+    yield Finding("ok", topic, "Every tensor fits, and different sounds get different vectors.")
+
+
+def _one_song(params: Params, workload: Workload, device: str) -> Iterator[Finding]:
     encoding = Encoding(params.models.acestep, params.generate)
     encoders = encoding.load(device)
     text = "Every tensor fits, the silence latent is not zero, and lyrics end in two end tokens."
@@ -53,6 +80,7 @@ def _trial(params: Params, workload: Workload, device: str) -> Iterator[Finding]
     activations, seconds = _timed(encoders.encode, [Request(_LYRICS)])
     encoding.encode(activations)
     del encoders
+    gc.collect()
     # The untrained encoder always runs, and the trained one unless generation covers it.
     per_song = seconds * (1 if "nocot" in params.generate.conditions else 2)
 

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from tqdm import tqdm
 
+from ghost_encoder.errors import GhostError
 from ghost_encoder.execution.job import Job, Outcome, Task
 from ghost_encoder.execution.local import Worker
 from ghost_encoder.settings import Runtime
 from ghost_encoder.store import Store
+
+_HOPELESS = 16
 
 
 def run_job(
@@ -31,6 +34,13 @@ def run_job(
         with tqdm(total=len(missing), desc=job.description, unit="song", mininterval=1) as progress:
             for part in _execute(job, missing, store, runtime, batch_size or runtime.batch_size):
                 outcome.merge(part)
+                for failure in part.failures.values():
+                    progress.write(f"Failed: {failure.label}: {failure.reason}", file=sys.stderr)
+                if len(outcome.failures) >= _HOPELESS and not outcome.entries:
+                    raise GhostError(
+                        f"The first {_HOPELESS} songs all failed, so the cause is hardly theirs. "
+                        "Their errors are above; `ghost doctor` checks the models and the machine."
+                    )
                 progress.update(len(part.entries) + len(part.failures))
     return outcome
 

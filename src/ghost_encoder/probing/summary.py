@@ -24,9 +24,10 @@ class ProbeResult(CrossValidation):
     Attributes:
         interval: The accuracy with its 95% interval.
         permutations: How many shuffles each test used.
-        p_value: Against labels shuffled freely. None without permutations.
+        p_value: Against labels shuffled freely. None without permutations, or if no label can
+            move, as with one song in each fold.
         p_value_within_genre: Against labels shuffled within each genre. None without
-            permutations, or with fewer than two genres.
+            permutations, with fewer than two genres, or with one artist in each.
     """
 
     interval: Interval
@@ -97,8 +98,11 @@ def probe(
             features, artists, fold, shuffles, estimator=estimator, device=device, progress=progress
         )
         converged &= null.converged
+        codes = encode(artists, "artists")[1]
+        moved = (codes[shuffles] != codes).reshape(len(strata), -1).any(axis=1)
         for test, accuracies in enumerate(np.split(null.accuracies, len(strata))):
-            p_values[test] = p_value(validation.accuracy, accuracies)
+            # Shuffles that move no label test nothing, and p = 1 would read as "no signal".
+            p_values[test] = p_value(validation.accuracy, accuracies) if moved[test] else None
     return ProbeResult(
         **{**vars(validation), "converged": converged},
         interval=accuracy_interval(validation.correct, validation.labels, groups=groups),

@@ -106,8 +106,8 @@ def in_the_audio(run: Run) -> Answer:
         evidence += f", against {estimate(original)} on the recordings"
     evidence += ". Any function of the lyrics can pass this test, so it does not show imitation."
     above = [site for site in scores if _beats_chance(run, site, "free")]
-    if above and not any(_beats_chance(run, site, "within_genre") for site in above):
-        return Answer("May be genre", "open", f"{evidence} It fails the test within genre.")
+    if above and all(_may_be_genre(run, site) for site in above):
+        return Answer("May be genre", "open", f"{evidence} It does not hold within genre.")
     return _shown(bool(above), evidence)
 
 
@@ -216,6 +216,14 @@ def _beats_chance(run: Run, site: str, shuffle: str) -> bool:
         return test.corrected_p_value <= run.alpha
     score = run.site(site)
     return score is not None and score.low > score.chance
+
+
+def _may_be_genre(run: Run, site: str) -> bool:
+    """Whether a site fails with genre held fixed. False where genre is no control."""
+    if test := _test(run, site, "within_genre"):
+        return test.corrected_p_value > run.alpha
+    inside = [row for genre in run.genres if (row := run.site(site, genre))]
+    return bool(inside) and sum(row.low > row.chance for row in inside) <= len(inside) / 2
 
 
 def _shown(found: bool, evidence: str, verdict: str = "Yes") -> Answer:

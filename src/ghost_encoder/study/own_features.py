@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
 from ghost_encoder.corpus.tables import read_labels
@@ -42,6 +43,7 @@ def probe_files(
             matrix,
             table["artist"].to_numpy(str),
             genres=table["genre"].to_numpy(str),
+            groups=_groups(table, labels),
             folds=folds,
             permutations=permutations,
             seed=seed,
@@ -51,6 +53,20 @@ def probe_files(
     if predictions:
         write_csv(predictions, table.assign(fold=result.fold, predicted=result.predicted))
     return result.summary()
+
+
+def _groups(table: pd.DataFrame, path: Path) -> np.ndarray | None:
+    """Near-duplicates share a value in the column `group`, and a song with none stands alone."""
+    if "group" not in table:
+        return None
+    groups = pd.factorize(table["group"])[0]
+    groups = np.where(table["group"] == "", -1 - np.arange(len(table)), groups)
+    if pd.Series(groups).groupby(table["artist"]).nunique().max() == 1:
+        raise GhostError(
+            f"The column `group` of {path} marks near-duplicates, and makes one of all the songs "
+            "of each artist. Rename it if it means something else."
+        )
+    return groups
 
 
 def _read_features(path: Path) -> np.ndarray:

@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 from transformers import AutoConfig, AutoTokenizer, PreTrainedTokenizerBase, Qwen3ForCausalLM
 
-from ghost_encoder.checkpoints import load_pretrained
 from ghost_encoder.errors import GhostError
+from ghost_encoder.strict import load_pretrained
 
 
 def load_language_model(

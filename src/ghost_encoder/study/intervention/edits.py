@@ -10,7 +10,6 @@ from ghost_encoder.acestep.request import Edit
 from ghost_encoder.errors import GhostError
 
 ROLES = ("eraser", "probe", "test")
-ERASURES = ("erase", "random")
 SWAPS = ("swap", "random_swap")
 
 

@@ -30,7 +30,7 @@ class Experiment:
 
     def run(self, songs: pd.DataFrame, unedited: Generated, sites: Sites) -> pd.DataFrame:
         """The effects of every arm. `songs` has `id`, `artist`, `title`, `lyrics` and `group`."""
-        features = self._edited_site(unedited, sites)
+        features = self._edited_site(sites)
         rng = np.random.default_rng(self.settings.seed)
         songs = songs.assign(role=assign_roles(songs, rng)).query("role != ''")
         targets = choose_targets(sorted(set(songs["artist"])), self.settings.swaps, rng)
@@ -59,12 +59,7 @@ class Experiment:
         }
         return measure_effects(arms, originals, songs, device=self.runtime.resolve_device())
 
-    def _edited_site(self, unedited: Generated, sites: Sites) -> pd.DataFrame:
-        if unedited.skipped:
-            raise GhostError(
-                f"intervene.condition is {self.settings.condition}, but {unedited.skipped}. "
-                "Change one of the two."
-            )
+    def _edited_site(self, sites: Sites) -> pd.DataFrame:
         name = f"{self.settings.condition}/{self.settings.site}"
         if name not in sites:
             raise GhostError(f"This model has no {self.settings.site}. Change intervene.site.")
