@@ -25,6 +25,7 @@ def masked(artist, lyrics, **options):
     return result.prompts["lyrics"][0]
 
 
+SYMBOLS = str.maketrans("SI", "$!")
 WRITINGS = {
     "plain": lambda name: name,
     "lower": str.lower,
@@ -41,6 +42,7 @@ WRITINGS = {
     "spelled with hyphens": lambda name: "-".join(fold(name).upper()),
     "spelled with dots": lambda name: ".".join(fold(name).upper()),
     "spelled with spaces": lambda name: " ".join(fold(name).upper()),
+    "spelled and stylised": lambda name: "-".join(fold(name).upper()).translate(SYMBOLS),
     "spelled in a rap": lambda name: " to the ".join(fold(name).upper()),
     "look-alike letters": lambda name: name.replace("e", "\u0435").replace("o", "\u043e"),
     "invisible characters": "\u200b".join,
@@ -101,6 +103,19 @@ def test_a_planted_alias_goes(name, alias, frame, writing):
         ("Rick Ross", "Ross's boss", "#'s boss"),
         ("Taylor Swift", "Swift, they say, is swift, taylor", "#, they say, is swift, #"),
         ("Drake", "Drake is here, drake, like a drake", "# is here, #, like a drake"),
+        ("A$AP Rocky", "A-$-A-P or A.$.A.P.", "# or #."),
+        ("P!nk", "P-!-N-K or P.!.N.K.", "# or #."),
+        ("Nas", "N-A-$, not N-A-$-T-Y", "#, not N-A-$-T-Y"),
+        ("Green Day", "we are Greeen Daaay", "we are #"),
+        ("Drake", "it is Draaake", "it is #"),
+        ("Coldplay", "we hum Cold Play songs", "we hum # songs"),
+        ("Eminem", "c'est l'Eminem", "c'est l'#"),
+        (
+            "Future",
+            "Future:\nSalt\nFuture: walk on by\nFuture & Elm: rope",
+            "Salt\nwalk on by\nrope",
+        ),
+        ("Queen", "Salt\n\nBrian May:\n\nRope\nEminem:\nTar", "Salt\n\nRope\nTar"),
         ("Avicii", "Avicii!", "#!"),
         ("Næss", "Næss or Naess", "# or #"),
         ("Кино", "Это Кино, не кинотеатр", "Это #, не кинотеатр"),
@@ -128,6 +143,18 @@ def test_names_that_are_hard_to_match(artist, lyrics, expected):
         ("T.I.", "Isn't I who knows"),
         ("Foo Fighters", "fee fi fo fum"),
         ("My Chemical Romance", "O Lord, My shepherd"),
+        ("Tim McGraw", "I can't, I'm sorry now"),
+        ("Sam Hunt", "it's AM radio"),
+        ("Paul Simon", "it's, I'm on fire"),
+        ("Cardi B", "swipe the card, I pay it all, the card I lost"),
+        ("Toni Braxton", "it weighs a ton, I know"),
+        ("Nicki Minaj", "with a nick I bleed"),
+        ("Usher", "She left us. Her coat stayed"),
+        ("Green Day", "all daaay long, for daaays"),
+        ("Lil Baby", "come here babyyy\nBaby: come home"),
+        ("Fall Out Boy", "oh boyyy"),
+        ("Bad Bunny", "so baaad"),
+        ("Future", "She said:\nListen: it is late\nListen:\nDear John:\nParis: all rain"),
         ("!!!", "Go!!!"),
     ],
 )
@@ -155,6 +182,13 @@ def test_a_part_of_a_name_can_be_spared():
     lyrics = "Vorlane Sunday plays on Sunday"
     assert masked("Vorlane Sunday", lyrics) == "# plays on #"
     assert masked("Vorlane Sunday", lyrics, spared=["Sunday"]) == "# plays on Sunday"
+
+
+def test_the_songs_title_tells_a_page_title_from_a_sung_line():
+    songs = pd.DataFrame({"id": ["a", "b"], "title": ["Low Tide", "Rope"]})
+    songs = songs.assign(artist="Birch", genre="", lyrics="Low Tide Lyrics\n[Verse]\nSalt")
+    prompts = anonymize(songs, AnonymizeSettings(mode="none")).prompts["lyrics"]
+    assert prompts.tolist() == ["[Verse]\nSalt", songs["lyrics"][1]]
 
 
 def test_the_modes():

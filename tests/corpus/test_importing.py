@@ -133,6 +133,12 @@ def test_a_bad_file_gets_its_cause_and_no_lyrics_in_the_message(read, name, cont
     assert "Paper boats" not in str(error.value)
 
 
+def test_a_sung_line_with_a_column_name_in_it_is_not_quoted(read):
+    with pytest.raises(GhostError, match="no column 'artist'") as error:
+        read("Words, all I have are these, hold me close tonight")
+    assert "it has" not in str(error.value)
+
+
 def test_a_folder_of_text_files(tmp_path):
     for artist, genre, title, lyrics in ROWS:
         path = tmp_path / genre / artist / f"{title}.txt"

@@ -29,6 +29,11 @@ def match(folder, songs, files):
         ("UP/DOWN", 'Why? "No": Yes', "UP_DOWN/Why_ _No__ Yes.wav"),
         ("Ca$h & Co", "Go", "Cah Co/Go.wav"),
         ("The Elms", "1979", "Elms, The/1979.wav"),
+        ("Lanterns", "Low Tide", "The Lanterns/Low Tide.mp3"),
+        ("The Lanterns", "Low Tide", "Lanterns/Low Tide.mp3"),
+        ("Elm", "Harbour (feat. Oak)", "Elm/Harbour.mp3"),
+        ("Elm", "Dawn - 2011 Remaster", "Elm/Dawn.mp3"),
+        ("Elm", "Dawn - 2011 Remaster", "The Elm/Dawn (feat. Oak).mp3"),
         ("Birch", "7 Gulls", "Birch/02 7 Gulls.wav"),
         ("50 Oaks", "Salt - Part 2", "50 Oaks - Salt - Part 2.wav"),
         ("Birch", "Salt - Part 2", "Birch/02 - Salt - Part 2.wav"),
@@ -59,6 +64,7 @@ def test_ambiguity_is_never_guessed(tmp_path):
 
 def test_the_literal_reading_wins(tmp_path):
     songs = [("Birch", "Gulls"), ("Birch", "7 Gulls"), ("Birch", "Go"), ("Birch", "Go!")]
+    songs += [("Birch", "Gulls (feat. Oak)")]
     files = [f"Birch/{title}.wav" for _, title in songs]
     assert match(tmp_path, songs, files) == (dict(enumerate(files)), [])
 

@@ -11,6 +11,7 @@ from ghost_encoder.corpus.cleaning import clean_lyrics
 from ghost_encoder.corpus.mentions import find_mentions
 from ghost_encoder.corpus.names import Form, name_forms
 from ghost_encoder.corpus.settings import AnonymizeSettings
+from ghost_encoder.corpus.speakers import without_speakers
 from ghost_encoder.corpus.stand_ins import Choice, StandIns
 from ghost_encoder.errors import GhostError
 
@@ -64,7 +65,7 @@ def anonymize(songs: pd.DataFrame, settings: AnonymizeSettings) -> Anonymized:
     prompts, replacements, doubtful = [], [], []
     songs_with_name = 0
     for song in songs.itertuples():
-        lyrics = clean_lyrics(song.lyrics)
+        lyrics = without_speakers(clean_lyrics(song.lyrics, title=song.title), forms[song.artist])
         mentions = find_mentions(lyrics, forms[song.artist])
         songs_with_name += any(not mention.is_doubtful for mention in mentions)
         pieces, done = [], 0

@@ -22,6 +22,11 @@ _DETERMINER = re.compile(r"\b(?:an?|the|my|your|his|her|our|their|this|that|no|s
 _ADDRESSED = re.compile(r"[,!?]|'s\b|$")
 _LETTER_BEFORE = re.compile(r"\b\w[-.*]$")
 _LETTER_AFTER = re.compile(r"[-.*]\w\b")
+_SYMBOL_FOR_LETTER = re.compile(r"\$|(?<!\w)!|\b[013]\b")
+_LETTERS = {"$": "s", "!": "i", "0": "o", "1": "i", "3": "e"}
+_PRONOUN_I = re.compile(r"(?<![^\s,])I\b")
+_PAUSE = re.compile(r",|\. ")
+_REPEATS = re.compile(r"(.)\1+")
 _SENTENCE_OPENERS = tuple('.!?:(["')
 
 
@@ -60,11 +65,11 @@ class _Match:
 
     def verdict(self) -> Verdict:
         form = self.form
-        tokens = _TOKEN.findall(self.folded)
+        tokens = [self._unstretched(token) for token in _TOKEN.findall(self.folded)]
         words = tuple(token.replace("'", "") for token in tokens)
         if not form.letters.isascii() or (form.kind == "given" and words == form.words):
             return "name"
-        spelled = _TOKEN.findall(self.folded.replace(" to the ", " "))
+        spelled = _TOKEN.findall(self._in_letters().replace(" to the ", " "))
         if len(spelled) > 1 and all(len(token) == 1 for token in spelled):
             return self._as_spelled_out("".join(spelled))
         if _STYLISED.search(self.folded) and not self.folded.strip("$").isdigit():
@@ -75,10 +80,35 @@ class _Match:
         if strange and len(form.letters) > 2:
             # Spaces in odd places cut a name into syllables, or else run across a sentence.
             is_cut_up = self.folded.count(" ") >= len(form.words)
-            return "name" if not is_cut_up or strange > 1 or self.text.istitle() else "ordinary"
+            is_titled = self._without_pronoun().istitle() and not self._crosses_pause()
+            return "name" if not is_cut_up or strange > 1 or is_titled else "ordinary"
         if words == form.words:
             return self._as_ordinary_words()
         return self._as_other_words("".join(words))
+
+    def _unstretched(self, token: str) -> str:
+        """The ordinary word of the name that a token draws out, as "daaay" does, or the token."""
+        if _REPEATS.search(token) and not lexicon.is_ordinary(token):
+            for word in filter(lexicon.is_ordinary, self.form.words):
+                for plain in (word, f"{word}s"):
+                    if len(token) > len(plain) and _squeezed(token) == _squeezed(plain):
+                        return plain
+        return token
+
+    def _in_letters(self) -> str:
+        """The folded text with symbols read as letters, but for the name's own digits."""
+        return _SYMBOL_FOR_LETTER.sub(
+            lambda found: found[0] if found[0] in self.form.letters else _LETTERS[found[0]],
+            self.folded,
+        )
+
+    def _without_pronoun(self) -> str:
+        """The text with "I" in lower case, since its capital says nothing."""
+        return _PRONOUN_I.sub("i", self.text)
+
+    def _crosses_pause(self) -> bool:
+        """Whether a comma or a full stop cuts a one-word name: "us. Her" is not Usher."""
+        return len(self.form.words) == 1 and bool(_PAUSE.search(self.text))
 
     def _as_spelled_out(self, letters: str) -> Verdict:
         runs_on = _LETTER_BEFORE.search(self.before) or _LETTER_AFTER.match(self.after)
@@ -104,6 +134,8 @@ class _Match:
     def _as_other_words(self, letters: str) -> Verdict:
         """Dictionary words that fit the pattern: "queens", "cheer" for Cher, "us her" for Usher."""
         form = self.form
+        if self._crosses_pause():
+            return "ordinary"
         is_plural = len(form.letters) > 2 and letters[:-1] == form.letters and letters[-1] in "sz"
         if not is_plural and letters != form.letters:
             # Either "Guns n' Roses" for "guns and roses", or another word altogether.
@@ -121,7 +153,7 @@ class _Match:
         is_headline = len(others) > 3 and not any(word[0].islower() for word in others)
         opening = self.before.rstrip(" '")
         opens_sentence = not opening or opening.endswith(_SENTENCE_OPENERS)
-        has_capital = any(map(str.isupper, self.text[opens_sentence:]))
+        has_capital = any(map(str.isupper, self._without_pronoun()[opens_sentence:]))
         return has_capital and not (is_shouted or is_headline)
 
 
@@ -137,6 +169,10 @@ def _mentions_of(form: Form, lyrics: str, folded: str) -> Iterator[Mention]:
         else:
             at = end
             yield Mention(start, end, form, verdict == "doubtful")
+
+
+def _squeezed(word: str) -> str:
+    return _REPEATS.sub(r"\1", word)
 
 
 def _is_everyday(token: str) -> bool:

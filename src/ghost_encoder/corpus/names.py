@@ -22,11 +22,15 @@ _TITLES = frozenset({"lord", "lady", "sir", "miss", "saint", "king", "big", "lit
 MAX_ALIASES = 100
 MAX_ALIAS_CHARACTERS = 100
 
-_STYLISED = {"s": "[s$]", "i": r"(?:[i1]|!(?=[\w$]))", "o": "[o0]", "e": "[e3]"}
+# "!" is a letter inside a word or among spelled-out letters. After a word it is punctuation.
+_STYLISED_I = r"(?:[i1]|!(?=[\w$])|(?<![\w!])(?<!\w\w.)!)"
+_STYLISED = {"s": "[s$]", "i": _STYLISED_I, "o": "[o0]", "e": "[e3]"}
 _SPELLING_GAP = r"(?:,? to the |[-.*,] ?|[ /_·])"
 _WITHIN_WORD = rf"(?:{_SPELLING_GAP}|')?+"
 _BETWEEN_WORDS = r"(?:(?<=\b\w),? to the |[-.*,!'/_·–—] ?| (?:[-'] ?)?)?+"
 _AND = r"(?:and|n|[&+])'?"
+# After the first letter: it opens a word, and is not the end of a contraction such as "can't".
+_START = r"(?<![^\W_].)(?!(?<=\w'[stdm])\b|(?<=\w'[rv])e\b|(?<=\w'l)l\b)"
 # A plural ending is looked at but left in place. "Don't" holds no Don.
 _END = r"(?!'t\b)(?=(?P<plural>[sz]?)(?![^\W_]))"
 _FIRST_UNSPACED_SCRIPT = "\u0e00"
@@ -50,7 +54,7 @@ class Form:
             return re.compile(" ?".join(map(re.escape, self.words)) + "(?P<plural>)")
         # With the first letter ahead of the look-behind, the engine can skip to that letter.
         initial = "[s$]" if self.letters[0] == "s" else re.escape(self.letters[0])
-        pattern = rf"{initial}(?<![^\W_].)" + _spellings(self.words[0], started=True)
+        pattern = initial + _START + _spellings(self.words[0], started=True)
         for previous, word in pairwise(self.words):
             spellings = _AND if word == "and" else _spellings(word)
             if previous[-1] == word[0] and word.isalpha():

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ from ghost_encoder.corpus.folders import visible_files
 AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".m4a", ".opus", ".ogg", ".aac", ".aif", ".aiff"}
 
 _DASH = re.compile(r" [-–—] |_-_")
+_ARTICLE = re.compile(r"^the[ _]|, the$", re.I)
 _TRACK_NUMBER = re.compile(r"^(?:\d{1,2}[-.])?\d{1,3}[ ._)-]+")
 # Remarks that leave it the same recording. "(Live)" and "(Remix)" do not.
 _REMARK = re.compile(
@@ -21,6 +23,9 @@ _REMARK = re.compile(
     r"[^()\[\]]*+[)\]]?)+$",
     re.I,
 )
+
+# Whether "The" and remarks are ignored, the artist, and the title.
+_Key = tuple[bool, str, str]
 
 
 @dataclass(frozen=True)
@@ -46,11 +51,10 @@ def match_recordings(songs: pd.DataFrame, folder: Path) -> Matches:
     """
     folder = Path(folder)
     names = {song.id: (song.artist, song.title) for song in songs.itertuples()}
-    index = defaultdict(list)
+    index: dict[_Key, list[str]] = defaultdict(list)
     for song, (artist, title) in names.items():
-        for artist_key in _spellings(artist) | _spellings(re.sub(r"(?i)^the ", "", artist)):
-            for title_key in _spellings(title):
-                index[artist_key, title_key].append(song)
+        for key in _keys(artist, title):
+            index[key].append(song)
 
     problems = []
     claims: dict[str, list[tuple[int, Path]]] = defaultdict(list)
@@ -88,12 +92,18 @@ def match_recordings(songs: pd.DataFrame, folder: Path) -> Matches:
     return Matches(paths, pd.DataFrame(problems, columns=columns, dtype="str"))
 
 
+def _keys(artist: str, title: str) -> Iterator[_Key]:
+    yield from product([False], _spellings(artist), _spellings(title))
+    titles = _spellings(title) | _spellings(_REMARK.sub("", title))
+    yield from product([True], _spellings(_ARTICLE.sub("", artist)), titles)
+
+
 def _spellings(name: str) -> set[str]:
     """A name's keys: folded, and as it is once a program has dropped its symbols."""
     return {fold(name), fold(re.sub(r"[$!&]", "", name))} - {""}
 
 
-def _readings(file: Path) -> Iterator[tuple[int, tuple[str, str]]]:
+def _readings(file: Path) -> Iterator[tuple[int, _Key]]:
     """Each (artist, title) that a path may mean, after how many liberties it takes."""
     stem = tidy(file.stem)
     for dropped_remark, name in enumerate((stem, _REMARK.sub("", stem))):
@@ -108,4 +118,6 @@ def _readings(file: Path) -> Iterator[tuple[int, tuple[str, str]]]:
                     artists += reversed(file.parts[:-1])
                 for artist in artists:
                     for spelling in (title, _TRACK_NUMBER.sub("", title) if cut else title):
-                        yield dropped_remark, (fold(artist.removesuffix(", The")), fold(spelling))
+                        yield 2 * dropped_remark, (False, fold(artist), fold(spelling))
+                        bare = _ARTICLE.sub("", artist)
+                        yield 2 * dropped_remark + 1, (True, fold(bare), fold(spelling))

@@ -29,8 +29,11 @@ _VARIATION_WORDS = {
 }
 _REMARK = re.compile(r"[(\[]([^()\[\]]*)[)\]]| [-–—] (.*)")
 _CREDIT = re.compile(r"(?:feat|ft|featuring|with|prod)\b", re.I)
+# Guests' names say nothing of the song. They run to the next remark, or to a closing "Remix".
+_GUESTS = re.compile(rf"\b{_CREDIT.pattern}.*?(?= [-–—/] |[(\[;]| re-?mix\b|$)", re.I)
 _NOT_A_SONG = re.compile(
-    r"track ?list(?:ing)?|(?:album|cover) art(?:work)?|liner notes|set ?list|discography", re.I
+    r"\b(?:track ?list(?:ing)?|(?:album|cover) art(?:work)?|liner notes|set ?list|discography)s?\b",
+    re.I,
 )
 _NOT_A_SONG_REMARK = re.compile(r"\b(?:skit|interview|credits|booklet|speech|script)$", re.I)
 _TRANSLATORS = re.compile(r"Genius .*(?:Tra[nd]|Romaniz|Übersetz|Çeviri)")
@@ -56,7 +59,7 @@ class Shortlist:
 
     def offer(self, song: Song, *, language: str) -> None:
         """Keep a song unless its text rules it out. An empty language is told from the text."""
-        reason = lyrics_fault(song.lyrics)
+        reason = lyrics_fault(song.lyrics, title=song.title)
         wanted = self.settings.language
         if not reason and wanted and not language and _language_of(song.lyrics) != wanted:
             reason = "other language"
@@ -89,7 +92,7 @@ def listing_fault(
         return "not a song"
     # Only a remark marks a variation: "Live Forever" and "Cover Me" are songs.
     for found in _REMARK.finditer(title):
-        remark = tidy(found[1] or found[2] or "")
+        remark = tidy(_GUESTS.sub("", found[1] or found[2] or ""))
         if _NOT_A_SONG_REMARK.search(remark):
             return "not a song"
         kinds = (kind for kind, words in _VARIATION_WORDS.items() if words.search(remark))

@@ -143,11 +143,11 @@ def song_of_row(row: Mapping[str, str]) -> Song:
     )
 
 
-def lyrics_fault(lyrics: str) -> str | None:
+def lyrics_fault(lyrics: str, *, title: str = "") -> str | None:
     """Why a text cannot serve as a song's lyrics, or None if it can."""
     if len(lyrics) > MAX_LYRIC_CHARACTERS:
         return f"longer than {MAX_LYRIC_CHARACTERS:,} characters"
-    cleaned = clean_lyrics(lyrics)
+    cleaned = clean_lyrics(lyrics, title=title)
     sung = sung_text(cleaned).strip()
     if not any(map(str.isalnum, sung)):
         return "instrumental" if "[Instrumental]" in cleaned else "no lyrics"
@@ -166,7 +166,7 @@ def _fault(song: Song) -> str | None:
         return "no artist"
     if max(len(song.artist), len(song.title), len(song.genre)) > MAX_NAME_CHARACTERS:
         return f"artist, title or genre longer than {MAX_NAME_CHARACTERS} characters"
-    return lyrics_fault(song.lyrics)
+    return lyrics_fault(song.lyrics, title=song.title)
 
 
 def _storable(lyrics: str) -> str:
