@@ -185,8 +185,12 @@ class Table:
         found = self._positions(nearest)
         wanted = dict.fromkeys([*self.required, *self.columns])
         missing = [repr(self.columns.get(ours, ours)) for ours in wanted if ours not in found]
-        # Only a row with a known name is surely a header, and so free of lyrics.
-        seen = ", ".join(name for name in nearest[:20] if 0 < len(name) <= 30) if found else ""
+        # A sung line may hold a known name too ("Words, ..."), so every cell must look like a name.
+        is_plain = any(_key(name) in ("artist", "title", "lyrics", "genre") for name in nearest)
+        most_words = 3 if is_plain else 1
+        is_header = found and all(len(name.split()) <= most_words for name in nearest)
+        names = nearest[:20] if is_header else ()
+        seen = ", ".join(name for name in names if 0 < len(name) <= 30)
         remedy = "Name it so in the header row"
         return GhostError(
             f"{self.path} has no column {' or '.join(missing)}"
