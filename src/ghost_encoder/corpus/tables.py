@@ -29,6 +29,7 @@ COLUMN_NAMES = {
     "popularity": "views pageviews statspageviews popularity plays playcount",
     "year": "year releaseyear releasedate releasedatecomponentsyear",
     "language": "language lang",
+    "group": "group",
     **{name: name for name in RANKED_DUMP},
 }
 _USUAL_NAMES = set(" ".join(COLUMN_NAMES.values()).split())
@@ -200,19 +201,21 @@ class Table:
 
 
 def read_labels(path: Path) -> "pd.DataFrame":
-    """The `artist` and `genre` of each row of a table, in order.
+    """The `artist` and `genre` of each row of a table, in order, and its `group` if given.
 
     An unknown genre is empty. Spellings that differ in case, accents or punctuation become one.
     """
     import pandas as pd
 
-    labels = []
+    labels, groups = [], []
     for number, row in enumerate(Table(Path(path), required=["artist"]), start=1):
         if not row.get("artist"):
             raise GhostError(f"{path}: song {number} has no artist. Fill it in.")
         labels.append((tidy(row["artist"]), tidy(row.get("genre", ""))))
+        groups.append(row.get("group", ""))
     table = pd.DataFrame(labels, columns=["artist", "genre"], dtype="str")
-    return table.apply(lambda column: column.map(commonest_spellings(column)))
+    table = table.apply(lambda column: column.map(commonest_spellings(column)))
+    return table.assign(group=groups) if any(groups) else table
 
 
 def not_text(path: Path, encoding: str) -> GhostError:

@@ -59,7 +59,7 @@ def _read_lyrics(path: Path) -> str:
     if path.stat().st_size > _MAX_BYTES:
         raise GhostError(f"{path} is over {_MAX_BYTES:,} bytes. Give one song in each file.")
     try:
-        lyrics = clean_lyrics(path.read_text(encoding="utf-8-sig"))
+        lyrics = clean_lyrics(path.read_text(encoding="utf-8-sig"), title=path.stem)
     except UnicodeDecodeError as error:
         raise GhostError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     if not lyrics:
