@@ -7,6 +7,7 @@ from ghost_encoder.checkpoints import provenance
 from ghost_encoder.files import read_table, write_json, write_records
 from ghost_encoder.params import Params
 from ghost_encoder.stage import run_stage
+from ghost_encoder.store import publish
 
 METRICS = layout.METRICS / "intervene.json"
 TABLE = layout.PLOTS / "intervene" / "arms.json"
@@ -14,7 +15,7 @@ SONG_FILES = layout.PER_SONG / "intervene"
 
 
 def main(params: Params) -> None:
-    SONG_FILES.mkdir(parents=True, exist_ok=True)
+    publish([], SONG_FILES)
     if not params.intervene.enabled:
         write_records(TABLE, pd.DataFrame())
         write_json(METRICS, {"skipped": "intervene.enabled is false"})

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import xxhash
 
-from ghost_encoder.files import FORMAT_VERSION, atomic, file_digest, project_root
+from ghost_encoder.files import FORMAT_VERSION, atomic, file_digest, project_root, write_json
 
 STORE_FOLDER = ".store"
 _ENTRY_NAME = re.compile(r"(?P<key>[0-9a-f]{32})\.(?P<checksum>[0-9a-f]{16})\.(?P<suffix>\w+)")
@@ -92,7 +92,7 @@ class Store:
 
 def publish(entries: Iterable[Entry], folder: Path) -> None:
     """Link entries into a stage's output, from which `dvc pull` can refill another store."""
-    folder.mkdir(parents=True, exist_ok=True)
+    write_json(folder / "format.json", {})
     for entry in entries:
         for path in entry.values():
             _link(path, folder / path.name)
