@@ -42,7 +42,7 @@ def main(params: Params) -> None:
         writer.add("text/pretrained", ids, vectors)
         writer.models["text_baseline"] = models.text_baseline.card(*PRETRAINED_FILES)
     else:
-        writer.skipped["text/pretrained"] = "models.text_baseline names no model"
+        writer.skipped["text/pretrained"] = "Name a text encoder in models.text_baseline."
     writer.finish()
 
     write_table(layout.LABELS_TABLE, extraction.labels_of(songs))

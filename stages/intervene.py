@@ -18,7 +18,7 @@ def main(params: Params) -> None:
     publish([], SONG_FILES)
     if not params.intervene.enabled:
         write_records(TABLE, pd.DataFrame())
-        write_json(METRICS, {"skipped": "intervene.enabled is false"})
+        write_json(METRICS, {"skipped": "Set intervene.enabled to true to run it."})
         return
     from ghost_encoder.audio.embed_job import EmbedJob
     from ghost_encoder.sites import Sites

@@ -31,7 +31,7 @@ class Generated:
 
     @classmethod
     def not_run(cls, condition: str) -> "Generated":
-        return cls({}, {}, skipped=f"generate.conditions does not list {condition}")
+        return cls({}, {}, skipped=f"Add {condition} to generate.conditions.")
 
     def write(self, folder: Path) -> None:
         """Link the songs' files into the folder, beside an index."""

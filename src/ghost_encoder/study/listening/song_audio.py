@@ -66,7 +66,7 @@ class SongAudio:
             _check_not_left_behind(songs, recordings)
             if (problems["file"] == "").all():
                 problems = problems[:0]
-                skipped[ORIGINAL] = "There are no original recordings."
+                skipped[ORIGINAL] = "There are no original recordings. Set recordings to a folder."
             else:
                 skipped[ORIGINAL] = "No recording is named after one song, as artist/title.ext."
         table = songs.set_index("id")[["artist", "genre", "title"]]
