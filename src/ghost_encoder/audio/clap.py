@@ -34,7 +34,7 @@ class Clap(Listener):
 
 def load_clap(checkpoint: Checkpoint, device: str = "cpu") -> Clap:
     """Open a checkpoint in the layout of `laion/clap-htsat-unfused`."""
-    from transformers import ClapAudioModelWithProjection, ClapFeatureExtractor
+    from transformers import ClapAudioConfig, ClapAudioModelWithProjection, ClapFeatureExtractor
 
     if (checkpoint.hub or "").lower().startswith(_BROKEN):
         raise GhostError(
@@ -44,11 +44,12 @@ def load_clap(checkpoint: Checkpoint, device: str = "cpu") -> Clap:
     root = checkpoint.locate(*FILES)
     try:
         extractor = ClapFeatureExtractor.from_pretrained(root)
+        config = ClapAudioConfig.from_pretrained(root)
     except (OSError, ValueError) as error:
         raise damaged(root, error) from error
-    tower = load_pretrained(ClapAudioModelWithProjection, root, ours="audio_", dtype=torch.float32)
-    if tower.config.enable_fusion or extractor.sampling_rate != RATE:
+    if config.enable_fusion or extractor.sampling_rate != RATE:
         raise GhostError(
             f"{checkpoint.hub or root} is not an unfused 48 kHz CLAP. Use laion/clap-htsat-unfused."
         )
+    tower = load_pretrained(ClapAudioModelWithProjection, root, ours="audio_", dtype=torch.float32)
     return Clap(tower, extractor).to(device).eval()

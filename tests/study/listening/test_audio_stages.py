@@ -96,7 +96,7 @@ def test_embed_writes_each_songs_own_vectors_and_reads_each_file_once(reads):
         assert (nocot.features @ original.features.T).argmax(1).tolist() == [1, 2, 3, 4, 5, 0]
     assert metrics(embed)["notice"] == MINIATURE_NOTICE
     assert metrics(embed)["original"]["median_seconds"] == 2
-    assert len(list((layout.PER_SONG / "embed").iterdir())) == 18
+    assert len(list((layout.PER_SONG / "embed").glob("*.safetensors"))) == 18
 
     paths = {"b": RECORDINGS / "Birch/Four.flac", "a": RECORDINGS / "Ash/One.flac"}
     vectors = embed_files(paths, embed_job(), Store.of_project(), Runtime())
