@@ -3,7 +3,7 @@
     python -m benchmarks.probing [LYRICS.csv] [--only tests|sites|large] [--device cuda]
 
 Given a table with the columns `artist` and `lyrics`, the features are its pooled all-MiniLM-L6-v2
-activations (downloaded by name) and its word counts. Otherwise they are synthetic, with the
+activations (downloaded by name) and its word n-grams. Otherwise they are synthetic, with the
 falling spectrum of real activations. Every time includes the preparation inside each fold.
 """
 
@@ -85,14 +85,15 @@ def pooled_activations(lyrics: list[str]) -> np.ndarray:
 
 
 def load(path: Path | None) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
-    """Return activations, word counts and artists."""
+    """Return activations, n-gram counts and artists."""
     if path is None:
         activations, labels = synthetic_activations(2000, WIDTH, 100)
         return activations, synthetic_counts(labels), labels
     import pandas as pd
 
     table = pd.read_csv(path)
-    counts = CountVectorizer(dtype=np.float32).fit_transform(table["lyrics"])
+    n_grams = CountVectorizer(ngram_range=(1, 2), min_df=2, dtype=np.float32)
+    counts = n_grams.fit_transform(table["lyrics"])
     labels = pd.factorize(table["artist"], sort=True)[0]
     return pooled_activations(list(table["lyrics"]))[:, :WIDTH].copy(), counts, labels
 
@@ -142,8 +143,8 @@ def single_sites(activations: np.ndarray, counts: sparse.csr_array, labels: np.n
     sites = {
         "activations": (activations, labels),
         "embeddings": (activations[:, -512:].copy(), labels),
-        "word counts": (counts, labels),
-        "commonest words": (counts[:, np.argsort(-np.ravel(counts.sum(axis=0)))[:5000]], labels),
+        "n-grams": (counts, labels),
+        "commonest n-grams": (counts[:, np.argsort(-np.ravel(counts.sum(axis=0)))[:5000]], labels),
         "subset": (activations[:400], labels[:400]),
         "synthetic, tall": synthetic_activations(3000, 768, 60),
         "synthetic, wide": synthetic_activations(900, 4096, 30),
