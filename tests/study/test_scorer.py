@@ -24,3 +24,11 @@ def test_known_artists_are_named_and_strangers_at_about_the_stated_rate(tmp_path
     rates = scorer.false_alarm_rates(songs_by(strangers, 5, rng))
     assert 0.02 < (rates <= 0.05).mean() < 0.08
     assert 0.4 < (rates <= 0.5).mean() < 0.6
+
+
+def test_artists_far_apart_are_named_though_the_probe_is_as_sure_of_strangers():
+    rng = np.random.default_rng(0)
+    known = 20 * rng.normal(size=(20, 6))
+    labels = pd.DataFrame({"artist": np.repeat(np.arange(20), 10), "group": range(200)})
+    scorer = Scorer.fit(songs_by(known, 10, rng), labels, ProbeSettings(), encoder="x")
+    assert (scorer.false_alarm_rates(songs_by(known, 5, rng)) <= 0.05).mean() > 0.9
