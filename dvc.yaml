@@ -145,16 +145,16 @@ stages:
 plots:
   - plots/probe/layers.json:
       template: stages/plot_templates/band.json
-      title: Artist accuracy by layer of the lyric encoder
+      title: Artist accuracy by layer of the lyric encoder; ${preset} preset
       x: layer
       y: accuracy
   - plots/probe/dit_states.json:
       template: stages/plot_templates/heatmap.json
-      title: Artist accuracy in the DiT, by layer and step
+      title: Artist accuracy in the DiT, by layer and step; ${preset} preset
       x: step
       y: layer
   - plots/clews/retrieval.json:
       template: stages/plot_templates/retrieval.json
-      title: Retrieval@K of the original recording (dashed, chance)
+      title: Retrieval@K of the original recording (dashed, chance); ${preset} preset
       x: k
       y: retrieval
